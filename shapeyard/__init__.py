@@ -1,0 +1,31 @@
+"""Classify 2D shapes and boil each class down to prototypes that a person can read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shapeyard.distance.edit import edit_distances as edit_distances
+    from shapeyard.distance.path import path_distances as path_distances
+    from shapeyard.geometry.description import describe as describe
+    from shapeyard.tasks.client import Client as Client
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `shapeyard status` does not wait for NumPy and Numba.
+_HOMES = {
+    "Client": "tasks.client",
+    "describe": "geometry.description",
+    "edit_distances": "distance.edit",
+    "path_distances": "distance.path",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shapeyard' has no attribute {name!r}")
+    return getattr(import_module(f"shapeyard.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

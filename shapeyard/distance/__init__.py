@@ -1,0 +1,1 @@
+"""The edit-distance and path-distance kernels."""

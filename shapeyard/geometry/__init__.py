@@ -1,0 +1,1 @@
+"""From a mask to its contour, chain code, pruned skeleton and paths. Arrays in, arrays out."""

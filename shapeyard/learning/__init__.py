@@ -1,0 +1,1 @@
+"""Classifiers, prototype merging and evaluation, on arrays alone."""

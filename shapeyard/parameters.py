@@ -1,0 +1,62 @@
+"""Every setting that changes a result. The command line makes its options from these fields."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Method(StrEnum):
+    COMBINED = "combined"
+    SKELETON_PATHS = "skeleton-paths"
+    PROTOTYPES = "prototypes"
+
+
+class Merge(StrEnum):
+    ALIGNED = "aligned"
+    REGULARITY = "regularity"
+
+
+class Orientation(StrEnum):
+    AUTO = "auto"
+    INVARIANT = "invariant"
+    UPRIGHT = "upright"
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Extraction(Settings):
+    """How a mask becomes skeleton paths."""
+
+    vertices: int = Field(
+        15, ge=3, le=64, description="Vertices that discrete curve evolution keeps."
+    )
+    samples: int = Field(50, ge=2, le=1000, description="Radii along each skeleton path (M).")
+
+
+class Learning(Settings):
+    """How described shapes become classifiers."""
+
+    orientation: Orientation = Field(
+        Orientation.AUTO,
+        description="Whether turning or mirroring a shape keeps its class. "
+        "auto stays invariant unless cross-validation shows a clear gain.",
+    )
+    use_size: bool = Field(False, description="Let size in pixels count (combined).")
+    alpha: float = Field(
+        0.05, gt=0, description="Variance of the path likelihood (skeleton-paths)."
+    )
+    length_weight: float = Field(
+        0.0, ge=0, description="Weight of path length as one more term; 0 is the paper's distance."
+    )
+    merge: Merge = Field(Merge.ALIGNED, description="How prototypes are merged.")
+    compression: float | None = Field(
+        None, ge=0, lt=1, description="Share of each class to merge away, such as 0.9."
+    )
+    tolerance: float = Field(0.5, ge=0, le=1, description="T of the regularity merge.")
+    persistence: float = Field(0.1, ge=0, le=1, description="P of the regularity merge.")
+    unknown_cost: float = Field(
+        0.5, ge=0, le=2, description='Cost of matching "?" when classifying (regularity).'
+    )
+    seed: int = Field(0, ge=0, lt=2**32, description="Seed of every split and sample.")

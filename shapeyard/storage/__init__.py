@@ -1,0 +1,1 @@
+"""HDF5 and CSV: shards, result files and models."""

@@ -1,0 +1,1 @@
+"""A job's plan, its units of work, their coordination, and the client."""

@@ -1,0 +1,1 @@
+"""What runs the units: the Celery app and the local process pool."""
