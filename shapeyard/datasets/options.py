@@ -1,0 +1,90 @@
+"""What a user may say about how to read a dataset, and what listing it settles for decoding."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from shapeyard.parameters import Settings
+
+#: In the order of Shapeyard's own directions 0 to 7.
+COMPASS = ("e", "ne", "n", "nw", "w", "sw", "s", "se")
+
+
+class Foreground(StrEnum):
+    AUTO = "auto"
+    LIGHT = "light"
+    DARK = "dark"
+
+
+class LabelSource(StrEnum):
+    AUTO = "auto"
+    FOLDERS = "folders"
+    NAMES = "names"
+    NONE = "none"
+
+
+class Instances(StrEnum):
+    AUTO = "auto"
+    YES = "yes"
+    NO = "no"
+
+
+class Reading(Settings):
+    """How a user's files become labelled shapes."""
+
+    labels: Path | None = Field(None, description="A CSV or TSV table of file names and labels.")
+    name_column: str | None = Field(None, description="The table's column of file names.")
+    label_column: str | None = Field(None, description="The table's column of labels.")
+    groups: str | None = Field(
+        None,
+        description="The table's column, such as a specimen or a writer, "
+        "whose shapes stay on one side of every split.",
+    )
+    labels_from: LabelSource = Field(
+        LabelSource.AUTO, description="Take labels from folders or file names, or use none."
+    )
+    label_pattern: str | None = Field(
+        None,
+        description="A regular expression whose first group is the label. "
+        "It is tried on each file's name, then on its path.",
+    )
+    foreground: Foreground = Field(
+        Foreground.AUTO, description="Whether shapes are lighter or darker than their ground."
+    )
+    instances: Instances = Field(
+        Instances.AUTO, description="Whether images hold one shape for each pixel value."
+    )
+    chain_numbering: str | None = Field(
+        None,
+        description="Direction 0 of chain-code files and the way they count, "
+        "such as e-ccw (Freeman's) or nw-cw.",
+    )
+
+    @field_validator("label_pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        return pattern
+
+    @field_validator("chain_numbering")
+    @classmethod
+    def _known_numbering(cls, numbering: str | None) -> str | None:
+        if numbering and not re.fullmatch(f"({'|'.join(COMPASS)})-c?cw", numbering.lower()):
+            raise ValueError("give a compass point and cw or ccw, such as e-ccw or nw-cw")
+        return numbering and numbering.lower()
+
+
+class Decoding(Settings):
+    """All that decoding one shape needs to know of its set."""
+
+    #: As the user forced it.
+    foreground: Foreground = Foreground.AUTO
+    #: For images that are ambiguous alone; AUTO where the set has no usual polarity.
+    usual_foreground: Foreground = Foreground.AUTO
+    #: None where the set holds no chain codes.
+    chain_numbering: str | None = None
