@@ -1,0 +1,33 @@
+"""The `shapeyard` command: its subcommands, and errors as one line each."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from shapeyard import __version__
+from shapeyard.errors import ShapeyardError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"shapeyard {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def shapeyard(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Classify 2D shapes and boil each class down to prototypes. Start with `shapeyard demo`."""
+
+
+def main() -> None:
+    try:
+        app()
+    except ShapeyardError as error:
+        sys.exit(f"error: {error}")

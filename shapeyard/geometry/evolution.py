@@ -1,0 +1,91 @@
+"""Discrete curve evolution (Latecki and Lakämper): a contour's most relevant vertices."""
+
+import math
+
+import numpy as np
+
+from shapeyard.compiled import kernel
+from shapeyard.ragged import Array
+
+
+def evolve(contour: Array, vertices: int) -> Array:
+    """Indices, in contour order, of at most ``vertices`` points of a closed (n, 2) contour.
+
+    Removes, again and again, the vertex of least relevance β·l₁·l₂ / (l₁ + l₂), with β the turn
+    and l₁, l₂ the lengths of the two edges. Among equals the earliest goes first. A vertex on a
+    straight line never stays, so a rectangle keeps four.
+    """
+    rows, columns = contour.T.astype(np.float64, order="C")
+    count = len(contour)
+    relevance = np.full(count + 1, np.inf)
+    links = np.empty((2, count), np.int64)
+    tree = np.full(2 << count.bit_length(), count, np.int64)
+    _evolve(rows, columns, vertices, relevance, links[0], links[1], tree)
+    return np.flatnonzero(relevance < np.inf)
+
+
+def convex(polygon: Array) -> Array:
+    """Which vertices of a polygon are convex, given that its contour ran clockwise on screen.
+
+    The polygon's own signed area would not do, since a simplified polygon can cross itself.
+    The tip of a one-pixel line, where the contour turns right round, is convex.
+    """
+    edges = np.diff(np.vstack([polygon[-1:], polygon, polygon[:1]]).astype(np.int64), axis=0)
+    into, out = edges[:-1], edges[1:]
+    return np.asarray(into[:, 1] * out[:, 0] >= into[:, 0] * out[:, 1])
+
+
+@kernel()
+def _relevance(rows: Array, columns: Array, before: int, vertex: int, after: int) -> float:
+    r1, c1 = rows[vertex] - rows[before], columns[vertex] - columns[before]
+    r2, c2 = rows[after] - rows[vertex], columns[after] - columns[vertex]
+    cross, dot = abs(r1 * c2 - c1 * r2), r1 * r2 + c1 * c2
+    if cross == 0 and dot >= 0:
+        return 0.0
+    l1, l2 = math.sqrt(r1 * r1 + c1 * c1), math.sqrt(r2 * r2 + c2 * c2)
+    return math.atan2(cross, dot) * l1 * l2 / (l1 + l2)
+
+
+@kernel()
+def _evolve(
+    rows: Array,
+    columns: Array,
+    vertices: int,
+    relevance: Array,
+    before: Array,
+    after: Array,
+    tree: Array,
+) -> None:
+    """Leaves a finite ``relevance`` at the vertices that stay.
+
+    ``tree`` is a tournament: each node names the least relevant vertex below it.
+    """
+    count, leaves = len(rows), len(tree) // 2
+    for vertex in range(count):
+        before[vertex], after[vertex] = (vertex - 1) % count, (vertex + 1) % count
+        relevance[vertex] = _relevance(rows, columns, before[vertex], vertex, after[vertex])
+        tree[leaves + vertex] = vertex
+    for node in range(leaves - 1, 0, -1):
+        left, right = tree[2 * node], tree[2 * node + 1]
+        tree[node] = right if relevance[right] < relevance[left] else left
+
+    while count > 2 and (count > vertices or relevance[tree[1]] == 0):
+        gone = tree[1]
+        previous, following = before[gone], after[gone]
+        after[previous], before[following] = following, previous
+        count -= 1
+        for vertex in (previous, following, gone):
+            value = np.inf
+            if vertex != gone:
+                value = _relevance(rows, columns, before[vertex], vertex, after[vertex])
+            if value == relevance[vertex]:
+                continue
+            relevance[vertex] = value
+            node = (leaves + vertex) >> 1
+            while node:
+                left, right = tree[2 * node], tree[2 * node + 1]
+                winner = right if relevance[right] < relevance[left] else left
+                if winner == tree[node] and winner != vertex:
+                    break
+                tree[node] = winner
+                node >>= 1
