@@ -1,0 +1,154 @@
+"""The edit distance between extended Freeman chain codes (Abreu and Rico-Juan 2009, eq. 2).
+
+A direction is a real number from 0 up to 8, and NaN stands for the undefined direction "?".
+"""
+
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from shapeyard.distance.edit_kernels import LANES, UNKNOWN, fill_distances, pack
+from shapeyard.errors import UnusableShapeError
+from shapeyard.ragged import Array, Ragged
+
+GRID = 32  # Steps between one whole direction and the next.
+GAP_COST = 2.0
+LONGEST = 2**24  # The kernel sums a string's gains, up to 128 a symbol, in 32 bits.
+
+
+def edit_distances(a: Iterable[Any], b: Iterable[Any], *, unknown_cost: float = GAP_COST) -> Array:
+    """The ``(len(a), len(b))`` matrix of edit distances between two lists of direction arrays.
+
+    A substitution costs the angle between the two directions, 0 to 4, and an insertion or a
+    deletion costs 2. Substituting for "?", given as NaN or as the text ``"?"``, costs
+    ``unknown_cost``. Whole-number codes give exact results. Other directions, and
+    ``unknown_cost``, are first rounded to the nearest 1/32.
+
+    >>> edit_distances([[0, 0, 2]], [[0, 7, 2], [0, 2], [0, "?", 2.5]]).tolist()
+    [[1.0, 2.0, 2.5]]
+    """
+    if not 0 <= unknown_cost <= 2 * GAP_COST:
+        raise ValueError(f"unknown_cost must lie between 0 and 4, not {unknown_cost}")
+    rows, columns = _checked(a, "a"), _checked(b, "b")
+    if len(rows) > len(columns):
+        return _matrix(columns, rows, unknown_cost).T
+    return _matrix(rows, columns, unknown_cost)
+
+
+def _matrix(few: Ragged, many: Ragged, unknown_cost: float) -> Array:
+    """Targets fill the vectors, so ``many`` are the targets, but for any of outstanding length."""
+    if len(few) < 4 or not (long := many.lengths > 8 * np.median(many.lengths) + LANES).any():
+        return Targets(many).distances(few, unknown_cost)
+    out = np.empty((len(few), len(many)))
+    out[:, ~long] = Targets(many.take(np.flatnonzero(~long))).distances(few, unknown_cost)
+    out[:, long] = Targets(few).distances(many.take(np.flatnonzero(long)), unknown_cost).T
+    return out
+
+
+class Targets:
+    """Valid direction strings, laid out once to be compared with any number of queries."""
+
+    def __init__(self, strings: Ragged) -> None:
+        symbols, lengths = _symbols(strings.values), strings.lengths
+        self._order = np.argsort(-lengths, kind="stable")
+        self._lengths = lengths[self._order]
+        self._first = _groups(self._lengths.tolist())
+        widths = np.where(self._first[1:] - self._first[:-1] == 1, 1, LANES)
+        sizes = (self._lengths[self._first[:-1]] * widths + LANES - 1) // LANES * LANES
+        ends = sizes.cumsum()
+        self._places = ends - sizes
+        self._widest = int(sizes.max(initial=0))
+        self._packed = _aligned_rows(2, int(sizes.sum()))
+        self._any_unknown = bool(symbols.min(initial=0) == UNKNOWN)
+        starts = strings.offsets[self._order]
+        pack(symbols, starts, self._lengths, self._first, self._places, self._packed)
+
+    def distances(
+        self, queries: Ragged, unknown_cost: float = GAP_COST, *, nearest_only: bool = False
+    ) -> Array:
+        """A ``(queries, targets)`` matrix.
+
+        With ``nearest_only``, which is faster, all but the least of each row are infinite.
+        """
+        out = np.full((len(queries), len(self._order)), np.inf)
+        fill_distances(
+            _symbols(queries.values),
+            queries.offsets,
+            self._lengths,
+            self._first,
+            self._places,
+            self._packed,
+            self._any_unknown,
+            round((2 * GAP_COST - unknown_cost) * GRID),
+            nearest_only,
+            _aligned_rows(4, max(self._widest, int(queries.lengths.max(initial=0)))),
+            self._order,
+            1 / GRID,
+            out,
+        )
+        if nearest_only:
+            out[out > out.min(axis=1, keepdims=True, initial=np.inf)] = np.inf
+        return out
+
+
+def _groups(lengths: list[int]) -> Array:
+    """Where each group of targets begins, given their falling lengths.
+
+    Targets side by side all take as long as the longest, so one that is much longer than the
+    next few goes alone. Alone, it fills the lanes less well, as if it were 3 (n + 300) / 32 long.
+    """
+    first = [0]
+    while (begin := first[-1]) < len(lengths):
+        group = lengths[begin : begin + LANES]
+        alone = 3 * (sum(group) + 300 * len(group)) < LANES * group[0]
+        first.append(begin + (1 if alone else len(group)))
+    return np.array(first)
+
+
+def _aligned_rows(rows: int, length: int) -> Array:
+    """Zero bytes with a vector to spare in each row, placed so that none straddles a cache line."""
+    length = (length // LANES + 2) * LANES
+    memory = np.zeros(rows * length + LANES, np.uint8)
+    start = -memory.ctypes.data % LANES
+    return memory[start : start + rows * length].reshape(rows, length)
+
+
+def _symbols(directions: Array) -> Array:
+    if directions.dtype.kind != "f":
+        return directions.astype(np.int16) * GRID % 256
+    steps = np.rint(directions * GRID)
+    steps[steps == 256] = 0
+    return np.fmax(steps, UNKNOWN, out=steps).astype(np.int16)
+
+
+def _checked(strings: Iterable[Any], name: str) -> Ragged:
+    rows = [_directions(string, name, index) for index, string in enumerate(strings)]
+    values = np.concatenate(rows) if rows else np.empty(0)
+    joined = Ragged(values, np.array([0, *accumulate(map(len, rows))]))
+    outside = (values < 0) | (values > 8)
+    if outside.any():
+        at = outside.argmax()
+        raise UnusableShapeError(
+            f"{name}[{joined.owners[at]}] holds {values[at]:g}; "
+            'directions run from 0 to 8, with NaN or "?" for an undefined one'
+        )
+    return joined
+
+
+def _directions(string: Any, name: str, index: int) -> Array:
+    try:
+        row = np.asarray(string)
+        if row.ndim == 1 and row.dtype.kind in "UO":
+            row = np.array([np.nan if symbol == "?" else float(symbol) for symbol in string])
+    except (TypeError, ValueError):
+        row = None
+    if row is None or row.ndim != 1 or row.dtype.kind not in "iuf":
+        raise UnusableShapeError(
+            f"{name}[{index}] is not a sequence of directions; "
+            f'pass {name} as a list of them, such as [[0, 1.5, "?"], [7, 6]]'
+        )
+    if len(row) > LONGEST:
+        raise UnusableShapeError(f"{name}[{index}] has more than {LONGEST:,} directions")
+    return row

@@ -1,0 +1,1 @@
+"""Each class boiled down to a few contours, and the nearest of them as a classifier."""

@@ -1,0 +1,61 @@
+"""What the stages of prototype learning hand to each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapeyard.ragged import Array, Ragged
+
+
+@dataclass(frozen=True)
+class Matching:
+    """Whether contours may be turned and mirrored to match, and the evidence for that.
+
+    ``trials`` training shapes were each labelled by the nearest of the others, both ways. There
+    are none where the settings left no choice.
+    """
+
+    invariant: bool
+    trials: int = 0
+    invariant_errors: int = 0
+    upright_errors: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Prototypes:
+    """Some prototypes, one to a row of each field.
+
+    Attributes:
+        directions: extended chain codes as float32, with NaN for "?".
+        members: the rows of the shapes that each was merged from.
+        variation: for each direction, the members' deviation from it, in eighths of a turn.
+            The regularity merge knows only 0, and 2 for "?".
+        features: what the aligned merge compares, ``(prototypes, points, channels)``.
+            The regularity merge has no points.
+    """
+
+    directions: Ragged
+    members: Ragged
+    variation: Ragged
+    features: Array
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def take(self, rows: ArrayLike) -> Self:
+        rows = np.asarray(rows, np.int64)
+        ragged = (self.directions, self.members, self.variation)
+        directions, members, variation = (field.take(rows) for field in ragged)
+        return type(self)(directions, members, variation, self.features[rows])
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Prototypes"]) -> Self:
+        return cls(
+            Ragged.concatenate([part.directions for part in parts]),
+            Ragged.concatenate([part.members for part in parts]),
+            Ragged.concatenate([part.variation for part in parts]),
+            np.concatenate([part.features for part in parts]),
+        )

@@ -1,0 +1,81 @@
+"""The paper's merge: the closest pair of a class becomes one prototype, again and again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapeyard.distance.edit import GAP_COST, Targets
+from shapeyard.learning.prototypes.fusion import merge_pair, resample
+from shapeyard.learning.prototypes.records import Prototypes
+from shapeyard.ragged import Array, Ragged
+
+LONGEST = 16_384  # An edit sequence takes a byte for each pair of symbols: here 270 MB.
+
+
+@dataclass(frozen=True)
+class Step:
+    """String ``kept`` becomes ``merged``, and string ``dropped`` goes."""
+
+    kept: int
+    dropped: int
+    merged: Array
+    loss: float
+
+
+def singles(codes: Ragged, rows: Array) -> Prototypes:
+    """Each code as a prototype of its own."""
+    return _record(strings(codes), list(rows[:, None]))
+
+
+def strings(codes: Ragged) -> Ragged:
+    """The codes as they are, but none longer than `LONGEST`."""
+    rows = [code if len(code) <= LONGEST else resample(code, LONGEST) for code in codes]
+    return Ragged.from_rows(rows, np.float32)
+
+
+def merge(
+    prototypes: Prototypes, size: int, tolerance: float, persistence: float = np.inf
+) -> Prototypes:
+    """Merge until ``size`` are left, or the closest pair would lose more than ``persistence``."""
+    codes, members = dict(enumerate(prototypes.directions)), dict(enumerate(prototypes.members))
+    for step in steps(prototypes.directions, tolerance, len(prototypes) - size):
+        if step.loss > persistence:
+            break
+        codes[step.kept] = step.merged
+        members[step.kept] = np.union1d(members[step.kept], members.pop(step.dropped))
+        del codes[step.dropped]
+    return _record(Ragged.from_rows(list(codes.values()), np.float32), list(members.values()))
+
+
+def steps(codes: Ragged, tolerance: float, count: int) -> Iterator[Step]:
+    """The first ``count`` merges of section 3.4. Of equally close pairs, the first is taken."""
+    current = dict(enumerate(codes))
+    distances = Targets(codes).distances(codes)
+    np.fill_diagonal(distances, np.inf)
+    for _ in range(count):
+        kept, dropped = divmod(int(distances.argmin()), len(codes))
+        a, b = current.pop(kept), current.pop(dropped)
+        merged = merge_pair(a, b, tolerance).astype(np.float32)
+        yield Step(kept, dropped, merged, _loss(a, b, merged))
+        others = Targets(Ragged.from_rows(list(current.values()), np.float32))
+        row = others.distances(Ragged.from_rows([merged], np.float32))[0]
+        distances[kept, list(current)] = distances[list(current), kept] = row
+        distances[dropped] = distances[:, dropped] = np.inf
+        current[kept] = merged
+
+
+def _loss(a: Array, b: Array, merged: Array) -> float:
+    """Eq. 9 as the paper's prose describes it: the share of symbols that newly become "?"."""
+    lost = 2 * np.isnan(merged).sum() - np.isnan(a).sum() - np.isnan(b).sum()
+    return float(lost / max(1, len(a) + len(b)))
+
+
+def _record(directions: Ragged, members: Sequence[Array]) -> Prototypes:
+    variation = np.isnan(directions.values) * np.float32(GAP_COST)
+    return Prototypes(
+        directions,
+        Ragged.from_rows(members, np.int64),
+        Ragged(variation, directions.offsets),
+        np.empty((len(directions), 0, 0), np.float32),
+    )
