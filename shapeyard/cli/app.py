@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from shapeyard import __version__
+from shapeyard.cli import cluster, jobs, start
 from shapeyard.errors import ShapeyardError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -24,6 +25,14 @@ def shapeyard(
     ] = False,
 ) -> None:
     """Classify 2D shapes and boil each class down to prototypes. Start with `shapeyard demo`."""
+
+
+app.command()(start.run)
+for command in (
+    *(start.submit, jobs.status, jobs.wait, jobs.fetch, jobs.cancel, jobs.retry, jobs.clean),
+    *(cluster.worker, cluster.workers, cluster.up),
+):
+    app.command(rich_help_panel="Cluster")(command)
 
 
 def main() -> None:

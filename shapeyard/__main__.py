@@ -1,0 +1,3 @@
+from shapeyard.cli.app import main
+
+main()

@@ -1,0 +1,86 @@
+"""Starting a job: `run` on this machine, `submit` on the cluster."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shapeyard.cli.options import Json, with_settings
+from shapeyard.cli.progress import progress_bar
+from shapeyard.datasets.options import Reading
+from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.tasks.submission import request_from
+
+Dataset = Annotated[
+    list[str], typer.Argument(help="A folder, an archive, or files.", metavar="DATASET...")
+]
+Model = Annotated[
+    Path | None, typer.Option(help="Label the set with this model.h5 instead of training.")
+]
+Methods = Annotated[
+    list[str] | None,
+    typer.Option(help=f"Only these of {', '.join(Method)}; comma-separated or repeated."),
+]
+Out = Annotated[Path, typer.Option(help="The folder for the result files.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a result that is there.")]
+
+
+@with_settings
+def run(
+    dataset: Dataset,
+    out: Out,
+    reading: Reading,
+    extraction: Extraction,
+    learning: Learning,
+    model: Model = None,
+    methods: Methods = None,
+    processes: Annotated[
+        int | None, typer.Option(min=1, help="How many cores to use; all by default.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Run the whole job on this machine's cores. Run it again to go on after an interruption.
+
+    Example: shapeyard run leaves/ --out result
+    """
+    from shapeyard.cli.summary import print_summary
+    from shapeyard.workers import local
+
+    request = request_from(
+        dataset, reading=reading, extraction=extraction, learning=learning, model=model,
+        methods=methods,
+    )  # fmt: skip
+    try:
+        with progress_bar() as progress:
+            local.run(request, out, processes=processes, overwrite=overwrite, progress=progress)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        raise
+    print_summary(out, as_json)
+
+
+@with_settings
+def submit(
+    dataset: Dataset,
+    reading: Reading,
+    extraction: Extraction,
+    learning: Learning,
+    model: Model = None,
+    methods: Methods = None,
+    as_json: Json = False,
+) -> None:
+    """Hand the job to the cluster, print its id, and return.
+
+    Example: JOB=$(shapeyard submit leaves/)
+    """
+    from shapeyard.tasks.client import Client
+
+    with progress_bar() as progress:
+        job_id = Client().submit(
+            dataset, reading=reading, extraction=extraction, learning=learning, model=model,
+            methods=methods, progress=progress,
+        )  # fmt: skip
+    print(json.dumps({"id": job_id}) if as_json else job_id)

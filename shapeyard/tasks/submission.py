@@ -1,0 +1,71 @@
+"""Turning a request into a job in a store, by either route."""
+
+import errno
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
+
+from shapeyard.datasets.options import Reading
+from shapeyard.errors import ShapeyardError
+from shapeyard.parameters import Extraction, Learning
+from shapeyard.storage.store import Store
+from shapeyard.tasks.job import Draft
+from shapeyard.tasks.plan import Plan, Request
+
+#: Is told what is going on, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
+PathLike = str | os.PathLike[str]
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def silent(activity: str, done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
+
+
+def request_from(dataset: PathLike | Sequence[PathLike], **options: Any) -> Request:
+    """A request from options as the command line names them."""
+    paths = [dataset] if isinstance(dataset, str | os.PathLike) else dataset
+    if isinstance(methods := options.pop("methods", None), str):
+        methods = [methods]
+    if methods is not None:
+        options["methods"] = [name.strip() for names in methods for name in names.split(",")]
+    for part, model in (("reading", Reading), ("extraction", Extraction), ("learning", Learning)):
+        options.setdefault(part, {n: options.pop(n) for n in model.model_fields if n in options})
+    try:
+        return Request.model_validate({"dataset": [os.fspath(path) for path in paths], **options})
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = [part for part in first["loc"] if isinstance(part, str)][-1]
+        unknown = first["type"] == "extra_forbidden"
+        reason = "no such option" if unknown else first["msg"].removeprefix("Value error, ")
+        raise ShapeyardError(f"{name}: {reason}") from None
+
+
+@contextmanager
+def drafting(request: Request, store: Store, progress: Progress) -> Iterator[tuple[Draft, Plan]]:
+    """Pack the request's inputs. Nothing stays of them unless the block commits the draft."""
+    from shapeyard.tasks.pipeline.prepare import prepare  # `status` must not wait for NumPy.
+
+    with naming_a_full_disk(), store.scratch() as folder:
+        draft = Draft(folder)
+        yield draft, prepare(request, draft, partial(progress, "pack"))
+
+
+@contextmanager
+def naming_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause is not None:
+            # HDF5 reports some failed writes as a RuntimeError, with the reason only in its text.
+            for reason in map(os.strerror, _NO_ROOM):
+                if reason in str(cause):
+                    raise ShapeyardError(f"the disk is full ({reason}); make room") from error
+            cause = cause.__context__
+        raise
