@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import h5py
 
 _USER_BLOCK = 512
+_MARK = b"shapeyard size="
 
 
 @contextmanager
@@ -43,6 +44,15 @@ def open_hdf5(path: Path, mode: str = "r", **options: int) -> "h5py.File":
     return h5py.File(path, mode, locking=False, **options)
 
 
+def has_seal(path: Path) -> bool:
+    """Whether the file can be read and was written here, damaged or not."""
+    try:
+        with path.open("rb") as raw:
+            return raw.read(len(_MARK)) == _MARK
+    except OSError:
+        return False
+
+
 def is_intact(path: Path) -> bool:
     """Whether the file is there and as it was written. A process reads each file only once."""
     try:
@@ -64,4 +74,4 @@ def _seal(raw: BinaryIO) -> bytes:
     while block := raw.read(1 << 20):
         checksum = zlib.crc32(block, checksum)
     size = os.fstat(raw.fileno()).st_size
-    return f"shapeyard size={size} crc32={checksum:08x}\n".encode().ljust(_USER_BLOCK, b"\0")
+    return (_MARK + f"{size} crc32={checksum:08x}\n".encode()).ljust(_USER_BLOCK, b"\0")

@@ -5,7 +5,6 @@ import os
 import sys
 import time
 from dataclasses import dataclass
-from functools import cache
 
 from shapeyard.errors import ShapeyardError
 from shapeyard.storage.unit_files import is_intact
@@ -45,7 +44,6 @@ def attempt(job: Job, unit: Unit, *, first: bool) -> Setback | None:
     """Compute the unit, unless its file is already there."""
     from shapeyard.tasks.pipeline.stages import compute  # `celery inspect` must start quickly.
 
-    _use_one_thread(os.getpid())
     try:
         with naming_a_full_disk():
             if not is_intact(job.path(unit)):
@@ -68,6 +66,7 @@ def attempt(job: Job, unit: Unit, *, first: bool) -> Setback | None:
 
 def warm_up(plan: Plan | None) -> None:
     """Import and compile once, so that every forked process has the kernels."""
+    _use_one_thread()
     from numba.core import event
 
     class Announcer(event.Listener):  # type: ignore[misc]
@@ -88,8 +87,7 @@ def warm_up(plan: Plan | None) -> None:
         stages.warm_up(plan)
 
 
-@cache
-def _use_one_thread(_process: int) -> None:
+def _use_one_thread() -> None:
     """More threads would fight the other processes, and make sums depend on their number."""
     from threadpoolctl import threadpool_limits
 

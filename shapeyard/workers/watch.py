@@ -17,6 +17,7 @@ from shapeyard.tasks.environment import shape_seconds
 
 _TRIALS = 2
 _SURVIVED = 77  # Not 0, which a library that calls exit() might use.
+_OUT_OF_MEMORY = 78
 
 
 @contextmanager
@@ -40,7 +41,9 @@ def tried_alone(position: int) -> Iterator[None]:
                 exit_with(parent)
                 with timed(position):
                     yield
-            finally:  # An exception is no death: the parent will meet it too, and handle it.
+            except MemoryError:
+                os._exit(_OUT_OF_MEMORY)
+            finally:  # Any other exception is no death: the parent meets it too.
                 os._exit(_SURVIVED)
         exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if exit_code == _SURVIVED:
@@ -48,6 +51,8 @@ def tried_alone(position: int) -> Iterator[None]:
     else:
         if exit_code == -signal.SIGPROF:
             raise UnusableShapeError(f"hung its process: over {shape_seconds():g} s of CPU time")
+        if exit_code == _OUT_OF_MEMORY:
+            raise UnusableShapeError("ran its process out of memory")
         raise UnusableShapeError(f"killed its process ({describe_exit(exit_code)})")
     with timed(position):
         yield
