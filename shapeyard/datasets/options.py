@@ -86,5 +86,9 @@ class Decoding(Settings):
     foreground: Foreground = Foreground.AUTO
     #: For images that are ambiguous alone; AUTO where the set has no usual polarity.
     usual_foreground: Foreground = Foreground.AUTO
+    #: Whether the set's images are cropped to the ink, which helps where polarities are mixed.
+    cropped: bool = False
+    #: Whether an instance label image is one shape, as the user may ask.
+    merge_instances: bool = False
     #: None where the set holds no chain codes.
     chain_numbering: str | None = None

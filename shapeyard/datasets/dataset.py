@@ -1,0 +1,129 @@
+"""Users' files as a list of labelled shapes."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from shapeyard.datasets import survey
+from shapeyard.datasets.contents import Contents
+from shapeyard.datasets.decode import decode
+from shapeyard.datasets.entry import Entry, Skipped
+from shapeyard.datasets.forms.kinds import UNKNOWN, Kind
+from shapeyard.datasets.labels.figures import photographs
+from shapeyard.datasets.labels.labelling import Labelling, label
+from shapeyard.datasets.options import Decoding, Instances, Reading
+from shapeyard.datasets.sources.file import natural_key
+from shapeyard.datasets.sources.listing import list_dataset, list_inputs
+from shapeyard.datasets.sources.path_list import paths_listed_in
+from shapeyard.errors import DatasetError, UnusableShapeError
+
+__all__ = ["Dataset", "Entry", "Skipped", "open_dataset"]
+_DEFAULTS = Reading()
+
+
+@dataclass
+class Dataset:
+    """A listed dataset. Use it in a ``with`` block, which closes its archives."""
+
+    #: In natural order (x2 before x10), the same on every machine.
+    entries: list[Entry]
+    #: What is known to be unusable without decoding it.
+    skipped: list[Skipped]
+    decoding: Decoding
+    #: How the set was read, in sentences.
+    notes: list[str]
+    _contents: Contents
+    _stack: ExitStack
+
+    def payloads(self, entries: Iterable[Entry]) -> Iterator[bytes]:
+        """Self-contained bytes for `decode`, which is also where a bad file raises its error."""
+        return map(self._contents.payload, entries)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+
+def open_dataset(
+    paths: Sequence[str | Path],
+    reading: Reading = _DEFAULTS,
+    *,
+    labelled: bool = True,
+    trained_on: Decoding | None = None,
+) -> Dataset:
+    """List the shapes in folders, archives and files.
+
+    With ``labelled``, the paths are one set: sources are named from its root, labels are looked
+    for, and a set with nothing usable raises `DatasetError`. Without, sources are named as given,
+    and a path that fails is only skipped. ``trained_on`` is a model's memory of its set, for
+    inputs that are ambiguous alone.
+    """
+    given, trained = [os.fspath(path) for path in paths], trained_on or Decoding()
+    if not given:
+        raise DatasetError("no dataset was named")
+    with ExitStack() as stack:
+        named = paths_listed_in(given, with_list=labelled)
+        listing = (list_dataset if labelled else list_inputs)(named, stack)
+        contents = Contents(listing.files, stack, labelled=labelled)
+        found = Labelling(contents.entries, listing.skipped + contents.skipped, contents.tables)
+        if labelled:
+            _leave_out_photographs(contents, found)
+        pictures = survey.survey_pictures(contents, found.entries)
+        asked = reading.instances is Instances.YES
+        if asked or (pictures.label_images and not survey.merges_instances(reading, trained)):
+            found.entries[:] = survey.split_instances(contents, found.entries, asked)
+            found.notes.append("Instances: one shape for each pixel value of a label image.")
+        if labelled and found.entries:
+            label(found, reading)
+        found.skipped += [Skipped(table.name, "", UNKNOWN) for table in found.tables]
+        numbering = reading.chain_numbering or survey.chain_numbering(
+            contents, found.entries, trained.chain_numbering
+        )
+        decoding = survey.settle(pictures, reading, numbering, trained)
+        found.notes += filter(None, [survey.polarity_note(pictures, decoding)])
+        if Kind.CHAINS in contents.kinds:
+            how = "as asked" if reading.chain_numbering else "told from how the chains close"
+            found.notes.append(f"Chain numbering: {numbering}, {how}.")
+        if labelled:
+            found.skipped.sort(key=lambda each: natural_key(f"{each.source}/{each.item}"))
+            if not pictures.votes:
+                _require_a_shape(contents, found, decoding)
+        return Dataset(
+            found.entries, found.skipped, decoding, found.notes, contents, stack.pop_all()
+        )
+
+
+def _leave_out_photographs(contents: Contents, found: Labelling) -> None:
+    """Images beside their COCO annotations or their masks are not silhouettes."""
+    entries, kinds = found.entries, contents.kinds
+    if Kind.COCO in kinds and any(kinds[entry.file] is Kind.COCO for entry in entries):
+        sources = {
+            entry.source for entry in entries if kinds[entry.file] in (Kind.IMAGE, Kind.TIFF)
+        }
+    else:
+        sources = photographs([entry.source for entry in entries])
+    if sources:
+        entries[:] = [entry for entry in entries if entry.source not in sources]
+        found.notes.append(
+            f"Not read: {len(sources):,} images, such as {min(sources)}, "
+            "that lie beside their annotations or masks."
+        )
+
+
+def _require_a_shape(contents: Contents, found: Labelling, decoding: Decoding) -> None:
+    failures = []
+    for entry in found.entries:
+        try:
+            decode(contents.payload(entry), decoding)
+        except UnusableShapeError as error:
+            failures.append(Skipped(entry.source, entry.item, str(error)))
+        else:
+            return
+    failures += found.skipped
+    example = "".join(f"; {each.source}: {each.cause}" for each in failures[:1])
+    raise DatasetError(f"the dataset holds no usable shape ({len(failures):,} skipped){example}")

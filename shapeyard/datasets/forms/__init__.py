@@ -1,0 +1,1 @@
+"""Files that hold several shapes: TIFF pages, arrays, COCO and chain codes."""

@@ -1,0 +1,1 @@
+"""Pixels to masks: reading, thresholding, polarity and instance regions."""

@@ -1,0 +1,46 @@
+"""A picture's one shape."""
+
+import numpy as np
+
+from shapeyard.datasets.images.grid import bounding_box
+from shapeyard.datasets.images.picture import Picture
+from shapeyard.datasets.images.polarity import clear_foreground, foreground
+from shapeyard.datasets.images.regions import instances_in
+from shapeyard.datasets.images.threshold import lighter_side
+from shapeyard.datasets.options import Decoding, Foreground
+from shapeyard.errors import UnusableShapeError
+from shapeyard.ragged import Array
+
+
+def mask_of(picture: Picture, decoding: Decoding) -> tuple[Array, tuple[int, int]]:
+    """The mask, and its origin in the picture."""
+    if regions := instances_in(picture):
+        if decoding.merge_instances:
+            return regions.values != regions.ground, (0, 0)
+        if not is_cut_out(picture):
+            raise UnusableShapeError(
+                f"it looks like a label image of {len(regions.labels)} shapes; "
+                "pass --instances yes, or --instances no to read it as one"
+            )
+    planes, origin = picture.planes, (0, 0)
+    if picture.alpha is not None and is_cut_out(picture):
+        opaque = lighter_side([picture.alpha])
+        rows, columns = bounding_box(opaque)
+        inside = opaque[rows, columns]
+        # An opaque sheet with a drawing on it, in a transparent margin, is not itself the shape.
+        if inside.mean() < 0.99 or not any(_varies(plane[opaque]) for plane in planes):
+            # Editors also make a mask's white transparent, whichever side that is.
+            stencil = clear_foreground(opaque) is Foreground.DARK
+            return (~opaque if stencil else opaque), origin
+        planes, origin = [plane[rows, columns] for plane in planes], (rows.start, columns.start)
+    light = lighter_side(planes)
+    return (light if foreground(light, decoding) is Foreground.LIGHT else ~light), origin
+
+
+def is_cut_out(picture: Picture) -> bool:
+    """Whether part of the picture is transparent, and part is not."""
+    return picture.alpha is not None and bool(picture.alpha.min() < picture.alpha.max() / 2)
+
+
+def _varies(values: Array) -> bool:
+    return bool(np.any(values != values[0]))

@@ -1,0 +1,109 @@
+"""Which side of a two-tone image is the shape.
+
+A shape lies in the middle and a ground at the edge. That settles an image with a margin, and most
+that are cropped to the ink. A thick cropped stroke, though, looks like a ground with a small shape
+in its corner, and only its set can tell.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shapeyard.datasets.images.grid import border
+from shapeyard.datasets.options import Decoding, Foreground
+from shapeyard.ragged import Array
+
+#: A set with fewer of one polarity than this counts as mixed.
+_USUAL_SHARE = 0.9
+
+
+class _Side(NamedTuple):
+    """Where one of the two tones lies."""
+
+    area: float
+    border: float
+    corners: int
+    spans: bool  # it touches all four edges
+
+    def is_clearly_shape(self) -> bool:
+        if self.border <= 0.1 and self.border < self.area / 2:
+            return True
+        return self.spans and self.corners <= 1 and self.border < min(self.area, 0.4)
+
+
+def _sides(light: Array) -> tuple[_Side, _Side]:
+    edges = (light[0], light[-1], light[:, 0], light[:, -1])
+    counts = [(np.count_nonzero(edge), len(edge)) for edge in edges]
+    outer = border(light)
+    area, rim = np.count_nonzero(light) / light.size, np.count_nonzero(outer) / outer.size
+    corners = sum(bool(light[row, column]) for row in (0, -1) for column in (0, -1))
+    return (
+        _Side(area, rim, corners, all(count > 0 for count, _ in counts)),
+        _Side(1 - area, 1 - rim, 4 - corners, all(count < size for count, size in counts)),
+    )
+
+
+def clear_foreground(light: Array) -> Foreground:
+    """What the image says alone, and AUTO where it is ambiguous."""
+    lighter, darker = _sides(light)
+    if lighter.is_clearly_shape():
+        return Foreground.LIGHT
+    return Foreground.DARK if darker.is_clearly_shape() else Foreground.AUTO
+
+
+def foreground(light: Array, decoding: Decoding) -> Foreground:
+    """LIGHT or DARK: as forced, else as is clear, else as is usual in the set, else as is likely."""
+    if decoding.foreground is not Foreground.AUTO:
+        return decoding.foreground
+    if (clear := clear_foreground(light)) is not Foreground.AUTO:
+        return clear
+    if decoding.usual_foreground is not Foreground.AUTO:
+        return decoding.usual_foreground
+    return Foreground.LIGHT if _light_is_likelier(light, decoding.cropped) else Foreground.DARK
+
+
+def _light_is_likelier(light: Array, cropped: bool) -> bool:
+    lighter, darker = _sides(light)
+    if lighter.spans != darker.spans:
+        spanning = lighter if lighter.spans else darker
+        # Either ink that was cropped to, or the ground around a shape that touches the frame.
+        if cropped or spanning.border < spanning.area:
+            return lighter.spans
+    # A shape is in one piece, and cuts its ground into several.
+    if fewer_pieces := _euler_number(~light) - _euler_number(light):
+        return fewer_pieces > 0
+    return lighter.border <= lighter.area
+
+
+def _euler_number(mask: Array) -> int:
+    """Pieces less holes, with diagonal neighbours joined: vertices - edges + faces of the pixels."""
+    padded = np.pad(mask, 1)
+    across, down = padded[:, 1:] | padded[:, :-1], padded[1:] | padded[:-1]
+    vertices, faces = np.count_nonzero(across[1:] | across[:-1]), np.count_nonzero(mask)
+    return int(vertices - np.count_nonzero(across) - np.count_nonzero(down) + faces)
+
+
+class Vote(NamedTuple):
+    """What one image of a sample says of its set."""
+
+    foreground: Foreground
+    clear: bool
+    cropped: bool
+
+
+def vote(light: Array) -> Vote:
+    side = foreground(light, Decoding())
+    shape = _sides(light)[side is Foreground.DARK]
+    return Vote(side, clear_foreground(light) is side, shape.spans)
+
+
+def usual_foreground(votes: Sequence[Vote]) -> Foreground:
+    """The polarity of nearly all of a set, and AUTO where it is mixed."""
+    clear = [each for each in votes if each.clear]
+    # Guesses count only where little is clear, and then a majority has to do.
+    voters, needed = (clear, _USUAL_SHARE) if 4 * len(clear) >= len(votes) else (votes, 0.6)
+    for side in (Foreground.LIGHT, Foreground.DARK):
+        if voters and sum(each.foreground is side for each in voters) >= needed * len(voters):
+            return side
+    return Foreground.AUTO

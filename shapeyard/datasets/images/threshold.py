@@ -1,0 +1,124 @@
+"""Splitting pixels into a lighter and a darker side, with no view on which is the shape."""
+
+import numpy as np
+from PIL import Image
+
+from shapeyard.datasets.images.grid import border, solid
+from shapeyard.errors import UnusableShapeError
+from shapeyard.ragged import Array
+
+_LEVELS = np.arange(256.0)
+_BLOCK_PIXELS = 2**20
+#: In standard deviations within the sides. The two halves of plain Gaussian noise lie 2.65 apart.
+_LEAST_SEPARATION = 3.0
+#: A flat tone is part of the shape from this distance to the ground, and this share of its area.
+_TONE_CONTRAST, _TONE_SHARE = 32, 0.1
+
+
+def lighter_side(planes: list[Array]) -> Array:
+    """A mask of the lighter of the two things that grey or RGB planes show."""
+    if len(planes) == 1:
+        return _split_grey(planes[0])
+    # Brightness alone would lose red on green, and yellow on white.
+    if planes[0].dtype != np.uint8:
+        planes = np.split(_stretched(np.concatenate(planes)), 3)
+    distance = np.zeros_like(planes[0])
+    for plane in planes:
+        np.maximum(distance, _distance(plane, _border_level(plane)), out=distance)
+    far = _split_grey(distance)
+    sides = [far, ~far]
+    brightness = [
+        sum(
+            weight * plane.mean(where=side) for weight, plane in zip((3, 6, 1), planes, strict=True)
+        )
+        for side in sides
+    ]
+    return sides[int(brightness[1] > brightness[0])]
+
+
+def _split_grey(plane: Array) -> Array:
+    low, high = _finite_range(plane)
+    if not low < high:
+        raise UnusableShapeError("blank: every pixel has the same value")
+    light: Array = plane == high
+    if np.count_nonzero(light) + np.count_nonzero(plane == low) == plane.size:
+        return light
+    levels = _stretched(plane)
+    counts = np.array(Image.fromarray(levels).histogram(), float)
+    threshold = _threshold(counts)
+    return _with_pale_parts(levels, counts, threshold)
+
+
+def _finite_range(plane: Array) -> tuple[float, float]:
+    if plane.dtype.kind != "f":
+        return plane.min().item(), plane.max().item()
+    finite = np.isfinite(plane)
+    low = plane.min(where=finite, initial=np.inf).item()
+    high = plane.max(where=finite, initial=-np.inf).item()
+    # One value among NaNs is a mask too: NaN counts as the darkest.
+    return (low - max(1, abs(low)) if low == high and not finite.all() else low), high
+
+
+def _stretched(plane: Array) -> Array:
+    """To the full range of 8 bits, so that every depth of one picture is split alike."""
+    low, high = _finite_range(plane)
+    if plane.dtype == np.uint8 and (low, high) == (0, 255):
+        return plane
+    levels = np.empty(plane.shape, np.uint8)
+    step = max(1, _BLOCK_PIXELS // plane.shape[1])
+    for top in range(0, len(plane), step):
+        block = (plane[top : top + step].astype(float) - low) * (255 / (high - low))
+        # A little over a half, so that a float's last digit does not decide a tie.
+        levels[top : top + step] = np.fmin(np.fmax(block + 0.501, 0), 255)
+    return levels
+
+
+def _threshold(counts: Array) -> int:
+    """The last dark level: half way between the means of the two sides, as Otsu's is."""
+    total = counts.sum()
+    below = np.cumsum(counts)[:-1]
+    mass = np.cumsum(counts * _LEVELS)
+    dark, light = mass[:-1] / below, (mass[-1] - mass[:-1]) / (total - below)
+    between = below * (total - below) * (light - dark) ** 2 / total**2
+    variance = counts @ _LEVELS**2 / total - (mass[-1] / total) ** 2
+    separation = (light - dark) / np.sqrt(np.maximum(variance - between, 1e-9))
+    halfway = ((dark + light) / 2).astype(int)
+    otsu = int(between.argmax())
+    if separation[otsu] >= _LEAST_SEPARATION:
+        return int(halfway[otsu])
+    # Otsu splits the noise of a wide ground rather than set a small shape apart from it.
+    settled = np.flatnonzero((halfway == np.arange(255)) & (np.minimum(below, total - below) >= 9))
+    best = max(settled, key=separation.__getitem__, default=otsu)
+    if separation[best] < _LEAST_SEPARATION:
+        raise UnusableShapeError("blank: nothing stands out from the noise of the ground")
+    return int(halfway[best])
+
+
+def _with_pale_parts(levels: Array, counts: Array, threshold: int) -> Array:
+    """Keep whole a shape of several flat tones, some of them on the ground's side of the split."""
+    light: Array = levels > threshold
+    ground = _border_level(levels)
+    like_ground = (threshold < _LEVELS) == (threshold < ground)
+    contrast = np.abs(_LEVELS - ground)
+    large = counts >= _TONE_SHARE * counts[~like_ground].sum()
+    tones = np.flatnonzero(like_ground & large & (contrast >= _TONE_CONTRAST))
+    if tones.size == 0 or np.mean(border(levels) == ground) < 0.9:
+        return light
+    cores = levels[1:-1, 1:-1][solid(levels)]
+    flat = [tone for tone in tones if np.count_nonzero(cores == tone) > counts[tone] / 2]
+    if not flat:
+        return light
+    shape: Array = _distance(levels, ground) > contrast[flat].min() // 2
+    return ~shape if ground > threshold else shape
+
+
+def _border_level(levels: Array) -> int:
+    """The median, of an odd count so that it is the same colour's in every plane."""
+    edge = border(levels)
+    edge = edge[1 - len(edge) % 2 :]
+    return int(np.partition(edge, len(edge) // 2)[len(edge) // 2])
+
+
+def _distance(levels: Array, level: int) -> Array:
+    result: Array = np.maximum(levels, level) - np.minimum(levels, level)
+    return result

@@ -1,0 +1,1 @@
+"""Folders, archives and named files as one list of files."""

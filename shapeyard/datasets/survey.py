@@ -1,0 +1,136 @@
+"""What a sample of a set says about all of it: polarity, label images and chain numbering."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from shapeyard.datasets.contents import Contents, region_entry
+from shapeyard.datasets.decode import picture_in
+from shapeyard.datasets.entry import Entry
+from shapeyard.datasets.forms.kinds import Kind
+from shapeyard.datasets.forms.numbering import tell_numbering
+from shapeyard.datasets.images.mask import is_cut_out
+from shapeyard.datasets.images.polarity import Vote, usual_foreground, vote
+from shapeyard.datasets.images.regions import instances_in
+from shapeyard.datasets.images.threshold import lighter_side
+from shapeyard.datasets.limits import blaming_the_file
+from shapeyard.datasets.options import Decoding, Foreground, Instances, Reading
+from shapeyard.datasets.payload import unpack
+from shapeyard.errors import DatasetError, UnusableShapeError
+
+SAMPLE_SIZE = 64
+#: The sample ends early after this many pixels.
+_PIXEL_BUDGET = 200_000_000
+#: So many clear images of the other polarity outweigh a model's memory of its set.
+_OUTWEIGHING_VOTES = 20
+_PICTURES = (Kind.IMAGE, Kind.TIFF, Kind.ARRAYS)
+
+
+@dataclass
+class Survey:
+    votes: list[Vote] = field(default_factory=list)
+    cut_outs: int = 0
+    label_images: int = 0
+
+
+def spread(entries: Sequence[Entry], count: int) -> list[Entry]:
+    """Up to `count` entries from all over the listing, in its order.
+
+    Steps of the golden ratio fall in with no period, such as every second image being inverted.
+    """
+    if len(entries) <= count:
+        return list(entries)
+    positions = {int(step * 0.6180339887498949 % 1 * len(entries)) for step in range(count)}
+    return [entries[position] for position in sorted(positions)]
+
+
+def survey_pictures(contents: Contents, entries: list[Entry]) -> Survey:
+    survey, pixels = Survey(), 0
+    pictures = [entry for entry in entries if contents.kinds[entry.file] in _PICTURES]
+    for entry in spread(pictures, SAMPLE_SIZE):
+        with suppress(UnusableShapeError), blaming_the_file("unusable pixel values"):
+            if pixels > _PIXEL_BUDGET or not (picture := picture_in(contents.payload(entry))):
+                continue
+            pixels += picture.planes[0].size
+            if is_cut_out(picture):
+                survey.cut_outs += 1
+            elif instances_in(picture):
+                survey.label_images += 1
+            else:
+                survey.votes.append(vote(lighter_side(picture.planes)))
+    return survey
+
+
+def split_instances(contents: Contents, entries: list[Entry], asked: bool) -> Iterator[Entry]:
+    """Every label image as its regions. This has to read every picture."""
+    for entry in entries:
+        values = []
+        if contents.kinds[entry.file] in _PICTURES:
+            with suppress(UnusableShapeError), blaming_the_file("unusable pixel values"):
+                regions = contents.regions(entry)
+                if regions and (asked or regions.numbered or regions.look_like_instances()):
+                    values = regions.labels
+        yield from [region_entry(entry, value) for value in values] or [entry]
+
+
+def chain_numbering(contents: Contents, entries: list[Entry], expected: str | None) -> str | None:
+    chains = [entry for entry in entries if contents.kinds[entry.file] is Kind.CHAINS]
+    if not chains:
+        return expected
+    sample = [unpack(contents.payload(entry))[1] for entry in spread(chains, SAMPLE_SIZE)]
+    if numbering := tell_numbering([each for each in sample if each.isdigit()], expected):
+        return numbering
+    raise DatasetError(
+        f"no numbering of directions closes the chains in {chains[0].source}; "
+        "pass --chain-numbering, such as e-ccw for Freeman's (0 is east, counter-clockwise)"
+    )
+
+
+def settle(survey: Survey, reading: Reading, numbering: str | None, trained: Decoding) -> Decoding:
+    forced, usual = reading.foreground, usual_foreground(survey.votes)
+    cropped = 2 * sum(each.cropped for each in survey.votes) > len(survey.votes)
+    if trained != Decoding():
+        remembered = trained.usual_foreground
+        if trained.foreground is not Foreground.AUTO:
+            # It is forced again only if the training images, left alone, were read the other way.
+            if forced is Foreground.AUTO and remembered not in (
+                trained.foreground,
+                Foreground.AUTO,
+            ):
+                forced = trained.foreground
+            remembered = trained.foreground
+        if sum(each.clear for each in survey.votes) < _OUTWEIGHING_VOTES:
+            usual, cropped = remembered, trained.cropped
+    return Decoding(
+        foreground=forced,
+        usual_foreground=usual,
+        cropped=cropped,
+        merge_instances=merges_instances(reading, trained),
+        chain_numbering=numbering,
+    )
+
+
+def merges_instances(reading: Reading, trained: Decoding) -> bool:
+    if reading.instances is Instances.AUTO:
+        return trained.merge_instances
+    return reading.instances is Instances.NO
+
+
+def polarity_note(survey: Survey, decoding: Decoding) -> str | None:
+    words = {Foreground.LIGHT: "light on dark", Foreground.DARK: "dark on light"}
+    if decoding.foreground is not Foreground.AUTO:
+        return f"Polarity: {words[decoding.foreground]}, as asked."
+    counts = {
+        name: sum(each.foreground is side for each in survey.votes if each.clear)
+        for side, name in words.items()
+    }
+    counts["ambiguous alone"] = len(survey.votes) - sum(counts.values())
+    counts["carried by transparency"] = survey.cut_outs
+    if not any(counts.values()):
+        return None
+    found = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    fallback = words.get(decoding.usual_foreground, "is likelier for each")
+    return (
+        f"Polarity: told for each image. In a sample of {sum(counts.values())}: {found}. "
+        f"Ambiguous images are read as {fallback}."
+    )
