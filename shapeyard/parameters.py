@@ -19,6 +19,8 @@ class Merge(StrEnum):
 class Orientation(StrEnum):
     AUTO = "auto"
     INVARIANT = "invariant"
+    #: Turning a shape keeps its class, but mirroring it may not.
+    HANDED = "handed"
     UPRIGHT = "upright"
 
 
@@ -30,7 +32,7 @@ class Extraction(Settings):
     """How a mask becomes skeleton paths."""
 
     vertices: int = Field(
-        15, ge=3, le=64, description="Vertices that discrete curve evolution keeps."
+        14, ge=3, le=64, description="Vertices that discrete curve evolution keeps."
     )
     samples: int = Field(50, ge=2, le=1000, description="Radii along each skeleton path (M).")
 
@@ -41,11 +43,11 @@ class Learning(Settings):
     orientation: Orientation = Field(
         Orientation.AUTO,
         description="Whether turning or mirroring a shape keeps its class. "
-        "auto stays invariant unless cross-validation shows a clear gain.",
+        "handed allows turning only. auto stays invariant unless another is clearly better.",
     )
     use_size: bool = Field(False, description="Let size in pixels count (combined).")
     alpha: float = Field(
-        0.05, gt=0, description="Variance of the path likelihood (skeleton-paths)."
+        0.005, gt=0, description="Variance of the path likelihood (skeleton-paths)."
     )
     length_weight: float = Field(
         0.0, ge=0, description="Weight of path length as one more term; 0 is the paper's distance."

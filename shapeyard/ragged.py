@@ -68,7 +68,10 @@ class Ragged:
 def take_rows(values: Array, rows: ArrayLike) -> Array:
     """``values[rows]``, also for an HDF5 dataset, whose own fancy indexing is slow and ordered."""
     rows = np.asarray(rows, np.int64)
-    return values[rows] if isinstance(values, np.ndarray) else _spans(values, rows, rows + 1)
+    taken: Array = (
+        values[rows] if isinstance(values, np.ndarray) else _spans(values, rows, rows + 1)
+    )
+    return taken
 
 
 def _spans(values: Array, starts: Array, stops: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shapeyard import __version__
-from shapeyard.cli import cluster, jobs, start
+from shapeyard.cli import classify, cluster, demo, evaluate, jobs, start
 from shapeyard.errors import ShapeyardError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -27,7 +27,8 @@ def shapeyard(
     """Classify 2D shapes and boil each class down to prototypes. Start with `shapeyard demo`."""
 
 
-app.command()(start.run)
+for main_command in (demo.demo, start.run, evaluate.evaluate, classify.classify, classify.similar):
+    app.command()(main_command)
 for command in (
     *(start.submit, jobs.status, jobs.wait, jobs.fetch, jobs.cancel, jobs.retry, jobs.clean),
     *(cluster.worker, cluster.workers, cluster.up),

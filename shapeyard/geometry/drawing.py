@@ -33,7 +33,7 @@ def draw_body(outlines: Outlines) -> tuple[Canvas, list[Array]]:
     chains = [outlines.points(0)]
     canvas = _blank(chains[0])
     _paint(canvas, chains[0], inside=True)
-    for hole in np.flatnonzero(outlines.areas < 0):
+    for hole in np.flatnonzero(outlines.areas < 0).tolist():
         row, column = outlines.starts[hole] - canvas.origin
         height, width = canvas.mask.shape
         if 0 <= row < height and 0 <= column < width and canvas.mask[row, column]:

@@ -30,8 +30,8 @@ def convex(polygon: Array) -> Array:
     The polygon's own signed area would not do, since a simplified polygon can cross itself.
     The tip of a one-pixel line, where the contour turns right round, is convex.
     """
-    edges = np.diff(np.vstack([polygon[-1:], polygon, polygon[:1]]).astype(np.int64), axis=0)
-    into, out = edges[:-1], edges[1:]
+    ring = np.concatenate([polygon[-1:], polygon, polygon[:1]], dtype=np.int64)
+    into, out = polygon - ring[:-2], ring[2:] - polygon
     return np.asarray(into[:, 1] * out[:, 0] >= into[:, 0] * out[:, 1])
 
 

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
@@ -27,6 +27,15 @@ class Request(Settings):
     protocol: str | None = None
     per_class: int | None = Field(None, ge=1)
 
+    @property
+    def kind(self) -> Literal["train", "label", "evaluate"]:
+        return "label" if self.model else "evaluate" if self.protocol else "train"
+
+    @property
+    def leaves_out_single_shapes(self) -> bool:
+        """The methods do this in closed form, not in a round for each shape."""
+        return self.protocol == "loo" and self.reading.groups is None
+
     @field_validator("methods")
     @classmethod
     def _once_each_best_first(cls, methods: tuple[Method, ...]) -> tuple[Method, ...]:
@@ -35,7 +44,9 @@ class Request(Settings):
     @field_validator("protocol")
     @classmethod
     def _known_protocol(cls, protocol: str | None) -> str | None:
-        if protocol and not re.fullmatch(r"loo|folds:([2-9]|[1-9]\d+)|split:[1-9]\d*", protocol):
+        if protocol is not None and not re.fullmatch(
+            r"loo|folds:([2-9]|[1-9]\d+)|split:[1-9]\d*", protocol
+        ):
             raise ValueError("use loo, folds:K with K of 2 or more, or split:N")
         return protocol
 
@@ -65,7 +76,16 @@ class Plan(Settings):
     #: How many shapes were packed, and how many files were skipped before that.
     shapes: int
     skipped: int
+    #: How the dataset was read, in words.
+    notes: tuple[str, ...] = ()
+    #: Rounds of evaluation. Where the job trains a model, one more round follows them for that.
+    rounds: int = 0
     stages: tuple[Stage, ...]
+
+    @property
+    def fits(self) -> int:
+        """How often each method is trained."""
+        return len(self.units("train")) // len(self.request.methods)
 
     def units(self, stage: str) -> list[Unit]:
         count = sum(each.units for each in self.stages if each.name == stage)

@@ -1,0 +1,63 @@
+"""`shapeyard evaluate`."""
+
+import json
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from shapeyard.cli.options import Json, with_settings
+from shapeyard.cli.progress import progress_bar
+from shapeyard.cli.summary import print_findings
+from shapeyard.datasets.options import Reading
+from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.storage.summary import Summary
+from shapeyard.tasks.submission import request_from
+
+_SKIPS_SHOWN = 10
+
+
+@with_settings
+def evaluate(
+    dataset: Annotated[list[str], typer.Argument(help="A folder, an archive, or files.")],
+    reading: Reading,
+    extraction: Extraction,
+    learning: Learning,
+    method: Annotated[Method, typer.Option(help="The classifier.")] = Method.COMBINED,
+    protocol: Annotated[
+        str, typer.Option(help="loo, folds:K, or split:N (10 rounds of N training shapes a class).")
+    ] = "folds:5",
+    per_class: Annotated[int | None, typer.Option(help="Keep each class's first N shapes.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Measure one method's accuracy under a published protocol.
+
+    Example: shapeyard evaluate masks/ --method skeleton-paths --protocol loo
+    """
+    from shapeyard.workers.local import run
+
+    request = request_from(
+        dataset,
+        reading=reading,
+        extraction=extraction,
+        learning=learning,
+        methods=[method],
+        protocol=protocol,
+        per_class=per_class,
+    )
+    with TemporaryDirectory(prefix="shapeyard-") as folder:
+        with progress_bar() as progress:
+            run(request, Path(folder), progress=progress)
+        summary = Summary.of(Path(folder))
+        skips = (Path(folder) / "skipped.csv").read_text(encoding="utf-8").splitlines()[1:]
+    for skip in skips[:_SKIPS_SHOWN]:
+        print(f"skipped: {skip}", file=sys.stderr)
+    if not as_json:
+        print_findings(summary)
+        return
+    score = summary.scores[method]
+    facts = summary.model_dump(mode="json", include={"classes", "shapes", "skipped"})
+    facts |= {"method": method, "protocol": protocol, "notes": score.notes + summary.notes}
+    print(json.dumps(score.model_dump(exclude_none=True) | facts))

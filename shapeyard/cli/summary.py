@@ -1,0 +1,53 @@
+"""What a finished job says on the terminal."""
+
+import json
+from pathlib import Path
+
+from shapeyard.parameters import Method
+from shapeyard.storage.summary import Score, Summary
+
+_FILES = ("report.html", "predictions.csv", "skipped.csv", "model.h5", "shapes.h5", "summary.json")
+
+
+def print_summary(folder: Path, as_json: bool = False) -> None:
+    summary = Summary.of(folder)
+    names = [name for name in _FILES if name != "model.h5" or summary.kind == "train"]
+    files = [str(folder / name) for name in names if (folder / name).exists()]
+    if as_json:
+        print(json.dumps(summary.model_dump(mode="json") | {"files": files}))
+        return
+    print_findings(summary)
+    print("Results:", *files, sep="\n  ")
+
+
+def print_findings(summary: Summary) -> None:
+    print(f"{summary.name}: {summary.shapes:,} shapes, {summary.classes:,} classes")
+    if summary.scores:
+        print(f"Accuracy ({summary.protocol}):")
+    for method, score in summary.scores.items():
+        print(_line(method, score), *score.notes, sep="\n      ")
+    counts = {
+        "Labelled by the model": summary.labelled_by_model,
+        "Unfamiliar": summary.unfamiliar,
+        "Duplicates": summary.duplicates,
+        "Doubtful labels": summary.doubtful_labels,
+        "Skipped": summary.skipped,
+    }
+    for name, count in counts.items():
+        if count:
+            print(f"{name}: {count:,}")
+    for note in summary.notes:
+        print(note)
+
+
+def _line(method: Method, score: Score) -> str:
+    low, high = score.interval
+    line = (
+        f"  {method:<14} {score.accuracy:6.1%}  {score.correct:,} of {score.total:,}; "
+        f"95% interval {low:.1%} to {high:.1%}; balanced {score.balanced_accuracy:.1%}"
+    )
+    if score.compression is not None:
+        line += f"; compression {score.compression:.0%}"
+    if score.uncompressed_accuracy is not None:
+        line += f"; uncompressed {score.uncompressed_accuracy:.1%}"
+    return line

@@ -1,0 +1,247 @@
+"""The distance between skeleton paths (Yang et al., eq. 3), and sums of eq. 4 over many.
+
+References are stored in blocks of `LANES` paths side by side, one path to a vector lane.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import ArrayLike
+
+from shapeyard.compiled import kernel
+from shapeyard.ragged import Array
+
+LANES = 32
+#: Likelihoods below e**-CUTOFF of a query's largest are left out of its sums.
+CUTOFF = 18.0
+# Stands in for 0, so that 0/0 comes out as 0 without a branch.
+_TINY = 1e-12
+_GROUPS = 10
+# Wider vectors spill from AVX2's sixteen registers.
+_VECTOR = 16
+_QUERY_TILE = 64
+
+
+def path_distances(a: ArrayLike, b: ArrayLike) -> Array:
+    """Σ (r − r′)² / (r + r′) between each row of ``a`` (n, M) and of ``b`` (m, M).
+
+    Radii are finite and not negative, and 0/0 counts as 0. The (n, m) result is float32.
+
+    >>> path_distances([[1, 0]], [[3, 0], [1, 2]]).tolist()
+    [[1.0, 2.0]]
+    """
+    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
+    if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[1]:
+        raise ValueError(f"expected arrays of shapes (n, M) and (m, M), not {a.shape}, {b.shape}")
+    bounds = np.array([[each.min(initial=0), each.max(initial=0)] for each in (a, b)])
+    if not np.isfinite(bounds).all() or bounds.min() < 0:
+        raise ValueError("radii must be finite and not negative")
+    # The kernel multiplies three radii, so bring them near 1. A power of two changes no digit.
+    scale = 2.0 ** math.frexp(bounds.max())[1]
+    distances = np.empty((len(a), len(b)), np.float32)
+    lanes = np.empty(LANES, np.float32)
+    _matrix(_rows(a / scale), _blocks(_rows(b / scale)), np.float32(scale), lanes, distances)
+    return distances
+
+
+def neighbourly_order(paths: Array) -> Array:
+    """An order in which each block holds similar paths: the leaves of a k-d tree."""
+    points = np.sqrt(_group_sums(paths))
+    order, pending = np.arange(len(paths)), [(0, len(paths))]
+    while pending:
+        start, stop = pending.pop()
+        if stop - start > LANES:
+            part = np.ascontiguousarray(points[order[start:stop]].T)
+            widest = part[part.var(axis=1).argmax()]
+            order[start:stop] = order[start:stop][np.argsort(widest, kind="stable")]
+            middle = start + LANES * math.ceil((stop - start) / (2 * LANES))
+            pending += [(start, middle), (middle, stop)]
+    return order
+
+
+@dataclass(frozen=True, eq=False)
+class PathIndex:
+    """Reference paths, with a box round each block that lets a query pass over it.
+
+    By Cauchy-Schwarz, eq. 3 on sums of consecutive radii is at most eq. 3 on the radii.
+    """
+
+    blocks: Array
+    lows: Array
+    highs: Array
+    labels: Array
+    owners: Array
+
+    @classmethod
+    def of(cls, paths: Array, labels: Array, owners: Array) -> Self:
+        """Quickest with paths in `neighbourly_order`. ``owners`` names the shape of each."""
+        sums, starts = _group_sums(paths), np.arange(0, len(paths), LANES)
+        lows, highs = (
+            np.ascontiguousarray(bound.reduceat(sums, starts).T)
+            for bound in (np.minimum, np.maximum)
+        )
+        labels, owners = labels.astype(np.int64), owners.astype(np.int64)
+        return cls(_blocks(_rows(paths)), lows, highs, labels, owners)
+
+    def likelihoods(self, paths: Array, classes: int, alpha: float, without: Array) -> Array:
+        """(n, classes) sums of eq. 4, each row divided by its largest term so as not to underflow.
+
+        Row i leaves out the references that shape ``without[i]`` owns.
+        """
+        sums = np.zeros((len(paths), classes))
+        bounds = np.empty((_QUERY_TILE, len(self.blocks)), np.float32)
+        rows, groups, without = _rows(paths), _group_sums(paths), without.astype(np.int64)
+        for start in range(0, len(paths), _QUERY_TILE):
+            tile = slice(start, start + _QUERY_TILE)
+            _lower_bounds(groups[tile], self.lows, self.highs, bounds)
+            _accumulate(
+                rows[tile],
+                without[tile],
+                self.blocks,
+                self.labels,
+                self.owners,
+                bounds,
+                bounds.argmin(axis=1),
+                2.0 * alpha,
+                np.full(_QUERY_TILE, np.inf),
+                np.empty(LANES, np.float32),
+                sums[tile],
+            )
+        return sums
+
+
+def _rows(paths: Array) -> Array:
+    """Positive float32 rows of even length."""
+    count, samples = paths.shape
+    rows = np.full((count, samples + samples % 2), _TINY, np.float32)
+    np.maximum(paths, _TINY, out=rows[:, :samples])
+    return rows
+
+
+def _blocks(rows: Array) -> Array:
+    """(blocks, M, LANES), the last block filled up with copies of the last row."""
+    filled = np.concatenate([rows, np.repeat(rows[-1:], -len(rows) % LANES, axis=0)])
+    return np.ascontiguousarray(filled.reshape(-1, LANES, rows.shape[1]).transpose(0, 2, 1))
+
+
+def _group_sums(paths: Array) -> Array:
+    starts = np.unique(np.arange(_GROUPS) * paths.shape[1] // _GROUPS)
+    return np.asarray(np.add.reduceat(paths, starts, axis=1) + _TINY, np.float32)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _block_distances(_: Any, rows: Any, row: Any, blocks: Any, block: Any, out: Any) -> Any:
+    """``out[:LANES]`` = eq. 3 between ``rows[row]`` and each path of ``blocks[block]``.
+
+    Written as vector IR, since Numba's own loops keep the sums in memory, not in registers.
+    Two terms share one division, which is the slow step.
+    """
+
+    def generate(context: Any, code: Any, signature: Any, values: Any) -> None:
+        queries, references, result = (
+            context.make_array(signature.args[i])(context, code, values[i]) for i in (0, 2, 4)
+        )
+        vector = ir.VectorType(ir.FloatType(), _VECTOR)
+        samples = code.extract_value(queries.shape, 1)
+        whole = samples.type
+        query = code.gep(queries.data, [code.mul(values[1], samples)])
+        first = code.mul(values[3], samples)
+        every_lane = ir.VectorType(ir.IntType(32), _VECTOR)(None)
+        fused = ("contract",)
+
+        def lanes(array: Any, offset: Any, lane: int) -> Any:
+            start = code.add(code.mul(offset, whole(LANES)), whole(lane))
+            return code.bitcast(code.gep(array.data, [start]), vector.as_pointer())
+
+        def term(sample: Any, lane: int) -> tuple[Any, Any]:
+            radius = code.load(code.gep(query, [sample]))
+            a = code.insert_element(vector(None), radius, ir.IntType(32)(0))
+            a = code.shuffle_vector(a, a, every_lane)
+            b = code.load(lanes(references, code.add(first, sample), lane), align=4)
+            difference = code.fsub(a, b)
+            return code.fmul(difference, difference), code.fadd(a, b)
+
+        for lane in range(0, LANES, _VECTOR):
+            total = cgutils.alloca_once_value(code, vector(None))
+            with cgutils.for_range_slice(code, whole(0), samples, whole(2)) as (sample, _):
+                (n1, d1), (n2, d2) = term(sample, lane), term(code.add(sample, whole(1)), lane)
+                top = code.fadd(code.fmul(n1, d2, flags=fused), code.fmul(n2, d1), flags=fused)
+                code.store(code.fadd(code.load(total), code.fdiv(top, code.fmul(d1, d2))), total)
+            code.store(code.load(total), lanes(result, whole(0), lane), align=4)
+
+    return types.void(rows, types.intp, blocks, types.intp, out), generate
+
+
+@kernel()
+def _matrix(rows: Array, blocks: Array, scale: np.float32, lanes: Array, distances: Array) -> None:
+    count, references = distances.shape
+    for start in range(0, count, 16):
+        for block in range(len(blocks)):
+            first = block * LANES
+            for row in range(start, min(start + 16, count)):
+                _block_distances(rows, row, blocks, block, lanes)
+                for lane in range(min(LANES, references - first)):
+                    distances[row, np.uint64(first + lane)] = lanes[lane] * scale
+
+
+@kernel()
+def _lower_bounds(groups: Array, lows: Array, highs: Array, bounds: Array) -> None:
+    """Eq. 3 from each query's group sums to the nearest point of each block's box."""
+    for query in range(len(groups)):
+        bound = bounds[query]
+        for block in range(len(bound)):
+            bound[block] = 0
+        for group in range(len(lows)):
+            value, low, high = groups[query, group], lows[group], highs[group]
+            for block in range(len(bound)):
+                nearest = min(max(value, low[block]), high[block])
+                bound[block] += (value - nearest) * (value - nearest) / (value + nearest)
+
+
+@kernel()
+def _accumulate(
+    rows: Array,
+    without: Array,
+    blocks: Array,
+    labels: Array,
+    owners: Array,
+    bounds: Array,
+    likeliest: Array,
+    spread: float,
+    least: Array,
+    lanes: Array,
+    sums: Array,
+) -> None:
+    """``least`` is each query's least squared distance so far, to which its sums are scaled."""
+    # Each query's likeliest block goes first, so that its cut-off is tight from the start.
+    for turn in range(-1, len(blocks)):
+        for query in range(len(rows)):
+            block = likeliest[query] if turn < 0 else turn
+            reach = least[query] + CUTOFF * spread
+            if bounds[query, block] ** 2 > reach or turn == likeliest[query]:
+                continue
+            _block_distances(rows, query, blocks, block, lanes)
+            limit, near = np.float32(math.sqrt(reach)), 0
+            for lane in range(LANES):
+                near += lanes[lane] <= limit
+            if near == 0:
+                continue
+            for lane in range(min(LANES, len(labels) - block * LANES)):
+                reference = block * LANES + lane
+                if lanes[lane] > limit or owners[reference] == without[query]:
+                    continue
+                square = np.float64(lanes[lane]) ** 2
+                if square < least[query]:
+                    shrink = math.exp((square - least[query]) / spread)
+                    for label in range(sums.shape[1]):
+                        sums[query, label] *= shrink
+                    least[query] = square
+                sums[query, labels[reference]] += math.exp(
+                    np.float32((least[query] - square) / spread)
+                )

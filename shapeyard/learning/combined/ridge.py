@@ -1,0 +1,87 @@
+"""Kernel ridge regression on class indicators, with its held-out scores in closed form."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from shapeyard.ragged import Array
+
+#: Training shapes that a model keeps. A larger set is regressed on a sample of this size.
+MAX_REFERENCES = 3000
+_GAMMA = 0.2
+_RIDGE = 0.003
+
+
+def squared_distances(a: Array, b: Array) -> Array:
+    squares = [np.einsum("ij,ij->i", each, each) for each in (a, b)]
+    return np.asarray(np.maximum(squares[0][:, None] + squares[1] - 2 * (a @ b.T), 0))
+
+
+def gaussian(squared: Array) -> Array:
+    return np.exp(-_GAMMA * squared).astype(np.float64)
+
+
+def targets(labels: Array, classes: int) -> Array:
+    return np.asarray((labels[:, None] == np.arange(classes)) - 1 / classes)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The exact fit on every training shape."""
+
+    inverse: Array
+    coefficients: Array
+    targets: Array
+
+    @classmethod
+    def of(cls, kernel: Array, wanted: Array) -> Self:
+        from scipy.linalg import lapack
+
+        factor, _ = lapack.dpotrf(_ridged(kernel).T, overwrite_a=True)
+        upper, _ = lapack.dpotri(factor, overwrite_c=True)
+        inverse = upper + np.triu(upper, 1).T
+        return cls(inverse, inverse @ wanted, wanted)
+
+    def held_out(self, groups: Array) -> Array:
+        """Each shape's scores under the fit that leaves out its whole group."""
+        residuals = self.coefficients / np.diag(self.inverse)[:, None]
+        names, sizes = np.unique(groups, return_counts=True)
+        for name in names[sizes > 1]:
+            rows = np.flatnonzero(groups == name)
+            block = self.inverse[np.ix_(rows, rows)]
+            residuals[rows] = np.linalg.solve(block, self.coefficients[rows])
+        return np.asarray(self.targets - residuals)
+
+    def held_out_without(self, row: int) -> Array:
+        """The other shapes' leave-one-out scores, had ``row`` never been there."""
+        others = np.arange(len(self.inverse)) != row
+        ratios = self.inverse[row, others] / self.inverse[row, row]
+        coefficients = self.coefficients[others] - np.outer(ratios, self.coefficients[row])
+        diagonal = np.diag(self.inverse)[others] - ratios * self.inverse[row, others]
+        return np.asarray(self.targets[others] - coefficients / diagonal[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """The normal equations of many shapes on the references' kernels (Nyström's method)."""
+
+    products: Array
+    responses: Array
+
+    @classmethod
+    def of(cls, kernel: Array, wanted: Array) -> Self:
+        return cls(kernel.T @ kernel, kernel.T @ wanted)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.products + other.products, self.responses + other.responses)
+
+    def solve(self, among_references: Array, right_side: Array) -> Array:
+        system = self.products + _RIDGE * _ridged(among_references)
+        return np.linalg.solve(system, right_side)
+
+
+def _ridged(kernel: Array) -> Array:
+    ridged = kernel.copy()
+    ridged.flat[:: len(kernel) + 1] += _RIDGE
+    return ridged

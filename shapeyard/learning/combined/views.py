@@ -1,0 +1,74 @@
+"""Which features count, and how much: the views between which cross-validation chooses."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from shapeyard.learning.features.vector import BLOCKS, Part, part_columns
+from shapeyard.parameters import Learning, Orientation
+from shapeyard.ragged import Array
+
+#: The weight of each part in a view, the most invariant view first.
+_VIEWS = {
+    Orientation.INVARIANT: {Part.INVARIANT: 1.0},
+    Orientation.HANDED: {Part.INVARIANT: 0.6, Part.HANDED: 0.4},
+    Orientation.UPRIGHT: {Part.INVARIANT: 0.2, Part.UPRIGHT: 0.8},
+}
+_SIZE_WEIGHT = 0.2
+# A gain is clear where it is unlikely by chance, and large both outright and for the errors left.
+_CLEAR_Z, _CLEAR_GAIN, _CLEAR_SHARE = 2.33, 0.02, 0.35
+# Keeps a block that hardly varies from having its rounding noise blown up.
+_LEAST_VARIANCE = 1e-3
+
+
+def candidates(learning: Learning) -> list[Orientation]:
+    return list(_VIEWS) if learning.orientation is Orientation.AUTO else [learning.orientation]
+
+
+def weights(view: Orientation, use_size: bool) -> dict[Part, float]:
+    return _VIEWS[view] | ({Part.SIZE: _SIZE_WEIGHT} if use_size else {})
+
+
+def choose(right: dict[Orientation, Array]) -> Orientation:
+    """The most invariant view that no other clearly beats, given which shapes each got right."""
+    chosen, *others = right
+    for view in others:
+        won = np.count_nonzero(right[view] & ~right[chosen])
+        lost = np.count_nonzero(~right[view] & right[chosen])
+        errors, shapes = np.count_nonzero(~right[chosen]), len(right[chosen])
+        bar = max(_CLEAR_Z * math.sqrt(won + lost), _CLEAR_GAIN * shapes, _CLEAR_SHARE * errors)
+        if won - lost > bar:
+            chosen = view
+    return chosen
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Centres the features, and gives each block its share of a part's total variance of 1."""
+
+    mean: Array
+    factors: Array
+
+    @classmethod
+    def fit(cls, features: Array) -> Self:
+        mean, variances = features.mean(axis=0), features.var(axis=0)
+        totals = {part: sum(b.weight for b in BLOCKS if b.part is part) for part in Part}
+        ends = np.cumsum([block.length for block in BLOCKS])
+        factors = [
+            math.sqrt(block.weight / totals[block.part] / max(each.sum(), _LEAST_VARIANCE))
+            for block, each in zip(BLOCKS, np.split(variances, ends[:-1]), strict=True)
+        ]
+        return cls(mean, np.repeat(np.array(factors, np.float32), np.diff(ends, prepend=0)))
+
+    def apply(self, features: Array, parts: dict[Part, float]) -> Array:
+        """Float32 points, whose squared distances mix the parts by the given weights."""
+        pieces = []
+        for part, weight in parts.items():
+            columns = part_columns(part)
+            piece = features[:, columns].astype(np.float32)
+            piece -= self.mean[columns]
+            piece *= self.factors[columns] * np.float32(math.sqrt(weight))
+            pieces.append(piece)
+        return pieces[0] if len(pieces) == 1 else np.hstack(pieces)

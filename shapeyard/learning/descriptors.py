@@ -1,0 +1,129 @@
+"""What the classifiers know of a shape, and of a set of training shapes."""
+
+import hashlib
+import os
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapeyard.columns import Table
+from shapeyard.geometry.contour import Outlines, trace
+from shapeyard.geometry.description import Description, Measures, describe_outlines
+from shapeyard.learning.features.vector import LENGTH, feature_vector
+from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.ragged import Array, Ragged
+
+UNLABELLED = -1
+_MAX_THREADS = 4
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Extracted(NamedTuple):
+    description: Description
+    chain_code: Array
+    features: Array | None
+
+
+def extract(
+    mask: ArrayLike,
+    extraction: Extraction,
+    methods: Collection[Method],
+    origin: tuple[int, int] = (0, 0),
+    chain_code: Array | None = None,
+) -> Extracted:
+    """Describe one mask. ``chain_code``, where the user supplied one, replaces the traced one."""
+    outlines = trace(mask)
+    outlines = replace(outlines, starts=outlines.starts + np.array(origin, np.int32))
+    description = describe_outlines(outlines, extraction)
+    return Extracted(
+        description,
+        description.chain_code if chain_code is None else chain_code,
+        feature_vector(description) if Method.COMBINED in methods else None,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Drawings(Table):
+    """Every outline of each shape: enough to draw its mask again."""
+
+    #: Rows of (first row, first column, chain length, signed area).
+    heads: Ragged
+    #: The shape's chains, one after another.
+    codes: Ragged
+
+    @classmethod
+    def of(cls, shapes: Sequence[Outlines]) -> Self:
+        heads = [np.column_stack([each.starts, each.codes.lengths, each.areas]) for each in shapes]
+        codes = [each.codes.values for each in shapes]
+        return cls(Ragged.from_rows(heads, np.int32, (4,)), Ragged.from_rows(codes, np.uint8))
+
+    def outlines(self, row: int) -> Outlines:
+        heads = self.heads[row]
+        return Outlines(
+            heads[:, :2], Ragged.from_lengths(self.codes[row], heads[:, 2]), heads[:, 3]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Descriptors(Table):
+    #: (paths, M) radii of each shape, in one direction.
+    paths: Ragged
+    path_lengths: Ragged
+    chain_codes: Ragged
+    drawings: Drawings
+    #: (n, k) in the order of `Measures`.
+    measures: Array
+    #: Equal for shapes that are the same pixel for pixel, wherever they lie in their images.
+    digests: Array
+    #: (n, LENGTH) for the combined classifier, or (n, 0) where that was left out.
+    features: Array
+
+    @classmethod
+    def of(
+        cls, shapes: Sequence[Extracted], extraction: Extraction, methods: Collection[Method]
+    ) -> Self:
+        described = [shape.description for shape in shapes]
+        routes = [each.routes for each in described]
+        features = [shape.features for shape in shapes if shape.features is not None]
+        width = LENGTH if Method.COMBINED in methods else 0
+        return cls(
+            Ragged.from_rows([each.radii for each in routes], np.float32, (extraction.samples,)),
+            Ragged.from_rows([each.lengths for each in routes], np.float32),
+            Ragged.from_rows([shape.chain_code for shape in shapes], np.uint8),
+            Drawings.of([each.outlines for each in described]),
+            np.reshape([each.measures for each in described], (-1, len(Measures._fields))),
+            np.array([_digest(each.outlines) for each in described], np.uint64),
+            np.array(features, np.float16).reshape(len(shapes), width),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The rows of a table that a classifier may learn from."""
+
+    descriptors: Descriptors
+    #: The class number of every row of the table.
+    labels: Array
+    #: A number for every row. Rows that share one stay together in any inner split.
+    groups: Array
+    rows: Array
+    classes: int
+    learning: Learning
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Decoding and the kernels release the GIL, and threads suit any program that calls us."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        return list(pool.map(work, items))
+
+
+def _digest(outlines: Outlines) -> int:
+    places = (outlines.starts - outlines.starts[0]).astype("<i4").tobytes()
+    digest = hashlib.blake2b(places + outlines.codes.values.tobytes(), digest_size=8)
+    return int.from_bytes(digest.digest())

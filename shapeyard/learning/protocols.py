@@ -1,0 +1,92 @@
+"""Which shapes each round of an evaluation holds out. The rest is that round's training set."""
+
+import warnings
+
+import numpy as np
+
+from shapeyard.errors import DatasetError
+from shapeyard.learning.sampling import rank_in_class
+from shapeyard.ragged import Array
+
+SPLIT_ROUNDS = 10
+JOB_FOLDS = 5
+#: A job cross-validates up to this many shapes. A larger one holds out a sample once.
+MAX_CROSS_VALIDATED = 10_000
+HELD_OUT_SAMPLE = 2_000
+
+
+def job_rounds(shapes: int) -> int:
+    return JOB_FOLDS if shapes <= MAX_CROSS_VALIDATED else 1
+
+
+def protocol_rounds(protocol: str, groups: int) -> int:
+    kind, _, size = protocol.partition(":")
+    return groups if kind == "loo" else int(size) if kind == "folds" else SPLIT_ROUNDS
+
+
+def published(protocol: str, labels: Array, groups: Array, seed: int) -> list[Array]:
+    """The held-out positions under ``loo``, ``folds:K`` or ``split:N``."""
+    kind, _, size = protocol.partition(":")
+    distinct, largest = np.unique(groups), int(np.bincount(labels).max())
+    if len(distinct) < 2:
+        raise DatasetError("an evaluation needs at least two shapes, in different groups")
+    if kind == "loo":
+        return [np.flatnonzero(groups == group) for group in distinct]
+    if kind == "folds":
+        if int(size) > min(largest, len(distinct)):
+            raise DatasetError(f"too few shapes or groups for {size} folds; use fewer, or loo")
+        return _folds(labels, groups, int(size), seed)
+    random = np.random.default_rng(seed)
+    held = [_beyond(int(size), labels, groups, random) for _ in range(SPLIT_ROUNDS)]
+    if not any(map(len, held)):
+        raise DatasetError(f"{protocol} leaves nothing to test: the largest class has {largest}")
+    return held
+
+
+def for_a_job(rounds: int, labels: Array, groups: Array, seed: int) -> list[Array]:
+    """Up to ``rounds`` folds, as the set allows, or one held-out sample."""
+    distinct = np.unique(groups)
+    folds = min(rounds, int(np.bincount(labels).max()), len(distinct))
+    if folds > 1:
+        return _folds(labels, groups, folds, seed)
+    if rounds > 1 or len(distinct) < 2:
+        return []
+    shuffled = np.random.default_rng(seed).permutation(distinct)
+    enough = np.searchsorted(np.cumsum(np.bincount(groups)[shuffled]), HELD_OUT_SAMPLE) + 1
+    return [np.flatnonzero(np.isin(groups, shuffled[: min(int(enough), len(distinct) - 1)]))]
+
+
+def connected_groups(*keys: Array) -> Array:
+    """Number the rows so that those linked by an equal key, however indirectly, share a number."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    count = len(keys[0])
+    firsts = np.concatenate([first_equal(key) for key in keys])
+    edges = (np.ones(len(firsts)), (np.tile(np.arange(count), len(keys)), firsts))
+    return np.asarray(connected_components(coo_array(edges, (count, count)), directed=False)[1])
+
+
+def first_equal(keys: Array) -> Array:
+    """The first row with the same key as each row. An empty text is equal to no other."""
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    alone = keys == b"" if keys.dtype.kind == "S" else False
+    return np.where(alone, np.arange(len(keys)), firsts[numbers])
+
+
+def _folds(labels: Array, groups: Array, count: int, seed: int) -> list[Array]:
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    grouped = len(np.unique(groups)) < len(groups)
+    splitter = (StratifiedGroupKFold if grouped else StratifiedKFold)(
+        count, shuffle=True, random_state=seed
+    )
+    with warnings.catch_warnings(action="ignore"):  # A class may be smaller than the fold count.
+        return [held for _, held in splitter.split(labels, labels, groups if grouped else None)]
+
+
+def _beyond(size: int, labels: Array, groups: Array, random: np.random.Generator) -> Array:
+    """All but ``size`` shapes of each class, and the groups that those belong to."""
+    order = np.argsort(random.permutation(groups.max() + 1)[groups], kind="stable")
+    trained = order[rank_in_class(labels[order]) < size]
+    return np.flatnonzero(~np.isin(groups, groups[trained]))

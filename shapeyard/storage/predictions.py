@@ -1,0 +1,95 @@
+"""`predictions.csv`: one row for each usable shape."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from shapeyard.learning.descriptors import UNLABELLED
+from shapeyard.learning.methods import Answers
+from shapeyard.parameters import Method
+from shapeyard.ragged import Array
+from shapeyard.storage.shapes import Names
+from shapeyard.storage.tables import write_table
+
+#: A label is doubtful where a model that never saw the shape is this sure of another.
+DOUBT_ABOVE = 0.8
+_ROWS_AT_A_TIME = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What a job found for each row of `shapes.h5`."""
+
+    names: Names
+    classes: Array
+    #: The class number that the user gave, or `UNLABELLED`.
+    given: Array
+    #: The first row that holds the same shape; a row's own number unless it is a duplicate.
+    originals: Array
+    #: The default method first. A shape that no round tested has the label `UNLABELLED`.
+    answers: dict[Method, Answers]
+
+    @cached_property
+    def best(self) -> Answers:
+        none = np.full((len(self.given), 1), np.nan)
+        blank = Answers(np.full(none.shape, UNLABELLED), none, none[:, 0])
+        return next(iter(self.answers.values()), blank)
+
+    @property
+    def predicted(self) -> Array:
+        return self.best.labels[:, 0]
+
+    @property
+    def labelled_by_model(self) -> Array:
+        return np.asarray((self.given == UNLABELLED) & (self.predicted != UNLABELLED))
+
+    @cached_property
+    def unfamiliar(self) -> Array:
+        return self.best.unfamiliar
+
+    @cached_property
+    def duplicate(self) -> Array:
+        return np.asarray(self.originals != np.arange(len(self.originals)))
+
+    @cached_property
+    def doubtful(self) -> Array:
+        sure = self.best.confidence[:, 0] >= DOUBT_ABOVE
+        return np.asarray(sure & (self.given != UNLABELLED) & (self.given != self.predicted))
+
+
+def write_predictions(path: Path, findings: Findings) -> None:
+    others = list(findings.answers)[1:]
+    header = ["source", "item", "given_label", "label", "confidence", "familiarity", "unfamiliar"]
+    header += ["doubtful_label", "duplicate_of", *(f"label_by_{m.name.lower()}" for m in others)]
+    write_table(path, header, _rows(findings, others))
+
+
+def rounded(fractions: Array) -> list[float | None]:
+    return [None if math.isnan(value) else round(value, 4) for value in fractions.tolist()]
+
+
+def _rows(findings: Findings, others: list[Method]) -> Iterator[tuple[object, ...]]:
+    # `UNLABELLED` is -1, which picks the last name.
+    classes = np.append(findings.classes, b"")
+    for start in range(0, len(findings.names), _ROWS_AT_A_TIME):
+        rows = np.arange(start, min(start + _ROWS_AT_A_TIME, len(findings.names)))
+        names, best = findings.names.take(rows), findings.best.take(rows)
+        firsts = findings.names.take(findings.originals[rows])
+        originals = firsts.source + np.where(firsts.item != b"", b"#", b"") + firsts.item
+        yield from zip(
+            names.source,
+            names.item,
+            names.label,
+            classes[best.labels[:, 0]],
+            rounded(best.confidence[:, 0]),
+            rounded(best.familiarity),
+            np.where(np.isnan(best.familiarity), np.array(None), best.unfamiliar).tolist(),
+            findings.doubtful[rows].tolist(),
+            np.where(findings.duplicate[rows], originals, b""),
+            *(classes[findings.answers[method].labels[rows, 0]] for method in others),
+            strict=True,
+        )

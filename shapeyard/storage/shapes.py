@@ -1,0 +1,142 @@
+"""`shapes.h5`: the name and the descriptors of every usable shape."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+import h5py
+import numpy as np
+
+from shapeyard import texts
+from shapeyard.columns import Table
+from shapeyard.errors import StoredFileError
+from shapeyard.geometry.description import Description, Measures, describe_outlines
+from shapeyard.geometry.paths import both_directions
+from shapeyard.learning.descriptors import Descriptors
+from shapeyard.parameters import Extraction
+from shapeyard.ragged import Array
+from shapeyard.storage.header import open_checked, write_header
+from shapeyard.storage.records import append_table, read_record
+
+
+@dataclass(frozen=True, eq=False)
+class Names(Table):
+    """Text columns. An empty label or group means that the shape has none."""
+
+    source: Array
+    item: Array
+    label: Array
+    group: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """One stored shape."""
+
+    source: str
+    item: str
+    label: str | None
+    #: (n·(n − 1), M) radii between every ordered pair of ends.
+    paths: Array
+    chain_code: Array
+    measures: Measures
+    _table: Descriptors
+    _extraction: Extraction
+
+    @cached_property
+    def description(self) -> Description:
+        """The contour and the skeleton, computed again from the stored outlines."""
+        return describe_outlines(self._table.drawings.outlines(0), self._extraction)
+
+
+class ShapeFile:
+    """Reads shapes as they are asked for: ``shapes[3]``, ``shapes["bird07.png"]``, or
+    ``shapes["cells.tif", "12"]`` where one file held several.
+    """
+
+    def __init__(self, file: h5py.File) -> None:
+        self._file = file
+        self.extraction = Extraction.model_validate_json(file.attrs["extraction"])
+        self.names = read_record(file, Names, lazy=True)
+        self.descriptors = read_record(file, Descriptors, lazy=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Shape]:
+        return (self[row] for row in range(len(self)))
+
+    def __getitem__(self, key: int | str | tuple[str, str]) -> Shape:
+        row = self._find(key) if isinstance(key, str | tuple) else range(len(self))[key]
+        if not self._file:
+            raise ValueError("the shapes file is closed")
+        try:
+            names, table = self.names.take([row]), self.descriptors.take([row])
+        except OSError:
+            raise StoredFileError(f"{self._file.filename} is damaged at shape {row}") from None
+        kinds = Measures.__annotations__.values()
+        return Shape(
+            names.source[0].decode(),
+            names.item[0].decode(),
+            names.label[0].decode() or None,
+            both_directions(table.paths[0]),
+            table.chain_codes[0],
+            Measures(*(kind(value) for kind, value in zip(kinds, table.measures[0], strict=True))),
+            table,
+            self.extraction,
+        )
+
+    def _find(self, key: str | tuple[str, str]) -> int:
+        source, item = (key, None) if isinstance(key, str) else key
+        rows = [
+            row
+            for row in self._rows.get(source, [])
+            if item is None or self.names.item[row].decode() == str(item)
+        ]
+        if len(rows) != 1:
+            hint = "; give its whole source and its item" if rows else ""
+            raise KeyError(f"{len(rows)} shapes are named {key!r}{hint}")
+        return rows[0]
+
+    @cached_property
+    def _rows(self) -> dict[str, list[int]]:
+        """By source, and by bare file name where that is no other shape's source."""
+        whole: dict[str, list[int]] = {}
+        bare: dict[str, list[int]] = {}
+        for row, source in enumerate(texts.decode(self.names.source)):
+            whole.setdefault(source, []).append(row)
+            bare.setdefault(PurePosixPath(source).name, []).append(row)
+        return bare | whole
+
+
+def open_shapes(path: str | os.PathLike[str]) -> ShapeFile:
+    """Open a job's `shapes.h5`."""
+    file = open_checked(Path(path), "shapes")
+    try:
+        return ShapeFile(file)
+    except (OSError, KeyError, ValueError):
+        file.close()
+        raise StoredFileError(f"{path} is damaged") from None
+
+
+def write_shapes(
+    file: h5py.File, extraction: Extraction, names: Names, parts: Iterable[Descriptors]
+) -> None:
+    write_header(file, "shapes")
+    file.attrs["extraction"] = extraction.model_dump_json()
+    append_table(file, names)
+    for part in parts:
+        append_table(file, part)
+    file["measures"].attrs["columns"] = np.array(Measures._fields, np.bytes_)

@@ -1,0 +1,48 @@
+"""`summary.json`: what a job found, in a few numbers."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from shapeyard.parameters import Extraction, Learning, Method
+
+
+class Score(BaseModel):
+    """One method's result under the job's protocol."""
+
+    accuracy: float
+    correct: int
+    total: int
+    balanced_accuracy: float
+    #: Wilson's 95% interval. A shape that is tested in several rounds counts once.
+    interval: tuple[float, float]
+    calibration_error: float
+    #: For prototypes, the share of the training contours that was merged away.
+    compression: float | None = None
+    uncompressed_accuracy: float | None = None
+    notes: list[str] = []
+
+
+class Summary(BaseModel):
+    name: str
+    kind: Literal["train", "label", "evaluate"]
+    shapes: int
+    skipped: int
+    classes: int
+    #: Shapes that came without a label, or all of them where a given model labels the set.
+    labelled_by_model: int = 0
+    unfamiliar: int = 0
+    duplicates: int = 0
+    doubtful_labels: int = 0
+    #: In words. None where no accuracy could be measured.
+    protocol: str | None = None
+    #: The default method first.
+    scores: dict[Method, Score] = {}
+    notes: list[str] = []
+    extraction: Extraction
+    learning: Learning
+
+    @classmethod
+    def of(cls, result: Path) -> Self:
+        return cls.model_validate_json((result / "summary.json").read_bytes())

@@ -1,0 +1,36 @@
+"""CSV in which users' text stays text."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def write_rows(stream: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
+    plain = csv.writer(stream, lineterminator="\n")
+    # With this terminator, `csv` leaves a bare carriage return unquoted before Python 3.13.
+    quoted = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    plain.writerow(map(_cell, header))
+    for row in rows:
+        cells = [_cell(value) for value in row]
+        (quoted if "\r" in "".join(cells) else plain).writerow(cells)
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+        write_rows(stream, header, rows)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bytes):
+        value = value.decode()
+    if isinstance(value, str):
+        return "'" + value if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)

@@ -1,0 +1,88 @@
+"""The stages that describe each batch of shapes, and gather the batches into `shapes.h5`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shapeyard import texts
+from shapeyard.datasets.decode import decode
+from shapeyard.datasets.options import Decoding
+from shapeyard.errors import DatasetError, UnusableShapeError
+from shapeyard.learning.descriptors import Descriptors, Extracted, extract
+from shapeyard.parameters import Extraction, Method
+from shapeyard.ragged import Array
+from shapeyard.storage.shapes import write_shapes
+from shapeyard.tasks.job import Job
+from shapeyard.tasks.pipeline.files import CATALOGUE, load, save
+from shapeyard.tasks.pipeline.prepare import Batch, Catalogue
+from shapeyard.tasks.plan import Unit
+
+#: Entered with a shape's position while that shape is in hand.
+Watch = Callable[[int], AbstractContextManager[None]]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """The positions, in the catalogue, of the shapes that were described and of the others."""
+
+    described: Array
+    failed: Array
+    causes: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    outcomes: Outcomes
+    descriptors: Descriptors
+
+
+def extract_payload(
+    payload: bytes, decoding: Decoding, extraction: Extraction, methods: tuple[Method, ...]
+) -> Extracted:
+    shape = decode(payload, decoding)
+    return extract(shape.mask, extraction, methods, shape.origin, shape.chain_code)
+
+
+def extract_batch(job: Job, unit: Unit, watch: Watch) -> None:
+    extraction, methods = job.plan.request.extraction, job.plan.request.methods
+    batch = load(job, Unit("input", unit.number), Batch)
+    shapes, causes = {}, {}
+    for position, payload in enumerate(batch.payloads, start=batch.first):
+        try:
+            with watch(position):
+                shape = extract_payload(payload.tobytes(), job.plan.decoding, extraction, methods)
+            shapes[position] = shape
+        except UnusableShapeError as error:
+            causes[position] = str(error)
+    job.report_skipped(unit, len(causes))
+    outcomes = Outcomes(
+        np.array(list(shapes), np.int64),
+        np.array(list(causes), np.int64),
+        texts.encode(causes.values()),
+    )
+    save(job, unit, Shard(outcomes, Descriptors.of(list(shapes.values()), extraction, methods)))
+
+
+def all_outcomes(job: Job) -> Outcomes:
+    parts = [vars(load(job, unit, Outcomes, "outcomes")) for unit in job.plan.units("extract")]
+    return Outcomes(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
+def gather(job: Job, unit: Unit) -> None:
+    names, outcomes = load(job, CATALOGUE, Catalogue).names, all_outcomes(job)
+    if not len(outcomes.described):
+        raise DatasetError(
+            f"none of the {len(names):,} shapes can be used; "
+            f"{names.source[0].decode()}: {outcomes.causes[0].decode()}"
+        )
+    with job.writing(unit) as file:
+        write_shapes(file, job.plan.request.extraction, names.take(outcomes.described), _parts(job))
+
+
+def _parts(job: Job) -> Iterator[Descriptors]:
+    for unit in job.plan.units("extract"):
+        part = load(job, unit, Descriptors, "descriptors")
+        # Labelling reads the features from the shards, and they would double the result's size.
+        yield replace(part, features=part.features[:, :0]) if job.plan.request.model else part
