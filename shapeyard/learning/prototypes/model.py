@@ -1,74 +1,87 @@
-"""From labelled chain codes to a nearest-prototype classifier, in steps that run apart."""
+"""The nearest prototype as a classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from shapeyard.distance.edit import Targets
-from shapeyard.learning.prototypes import regularity, sizes
-from shapeyard.learning.prototypes.records import Matching as Matching
-from shapeyard.learning.prototypes.records import Prototypes as Prototypes
-from shapeyard.parameters import Learning
+from shapeyard.learning.prototypes import regularity
+from shapeyard.learning.prototypes.alignment import Aligner
+from shapeyard.learning.prototypes.confidence import class_distances, shares
+from shapeyard.learning.prototypes.contours import features_of
+from shapeyard.learning.prototypes.records import Matching, Prototypes
+from shapeyard.parameters import Merge
 from shapeyard.ragged import Array, Ragged
 
-MERGE_PART = 256
+_BATCH_SHAPES = 256
+_BATCH_PAIRS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
 class PrototypeModel:
     prototypes: Prototypes
+    #: Each prototype's class, in rising order.
     labels: Array
     classes: int
+    merge: Merge
     matching: Matching
+    #: What "?" costs in a regularity prototype.
     unknown_cost: float
+    #: A class's probability goes as its distance to the power of minus this.
+    #: Infinity gives all to the nearest, which allows a faster search.
+    sharpness: float = np.inf
 
     @property
     def compression(self) -> float:
-        shapes = len(self.prototypes.members.values)
+        """The share of the training contours that was merged away."""
+        shapes = int(self.prototypes.members.offsets[-1])
         return (shapes - len(self.prototypes)) / shapes
 
+    @property
+    def notes(self) -> list[str]:
+        """What was decided while training, in words."""
+        matching = self.matching
+        if self.merge is Merge.REGULARITY:
+            note = (
+                f"chain codes were compared at 1/{matching.shortening} of their length, for speed"
+            )
+            return [note] if matching.shortening > 1 else []
+        note = "prototypes match " + ("turned or mirrored" if matching.invariant else "upright")
+        if matching.trials:
+            note += (
+                f" (of {matching.trials} training shapes, {matching.upright_errors} were wrong"
+                f" upright and {matching.invariant_errors} when free to turn)"
+            )
+        return [note]
+
     def probabilities(self, codes: Ragged) -> Array:
-        targets = Targets(self.prototypes.directions)
-        found = targets.distances(regularity.strings(codes), self.unknown_cost, nearest_only=True)
-        return np.eye(self.classes)[self.labels[found.argmin(axis=1)]]
+        """``(len(codes), classes)``. The likeliest class is that of the nearest prototype."""
+        out = np.empty((len(codes), self.classes))
+        for rows in self.batches(np.arange(len(codes))):
+            distances = self.distances(codes.take(rows), nearest_only=self.sharpness == np.inf)
+            out[rows] = shares(
+                class_distances(distances, self.labels, self.classes), self.sharpness
+            )
+        return out
 
+    def distances(self, codes: Ragged, *, nearest_only: bool = False) -> Array:
+        """``(len(codes), prototypes)``. With ``nearest_only``, the others may be infinite."""
+        if self.merge is Merge.ALIGNED:
+            return self._aligner.distances(features_of(codes))
+        strings = regularity.strings(codes, self.matching.shortening)
+        return self._targets.distances(strings, self.unknown_cost, nearest_only=nearest_only)
 
-def choose_matching(codes: Ragged, labels: Array, train: Array, learning: Learning) -> Matching:
-    return Matching(invariant=False)
+    def batches(self, rows: Array) -> Iterator[Array]:
+        """Rows, in numbers whose distances to all prototypes fit in a few megabytes."""
+        size = min(_BATCH_SHAPES, _BATCH_PAIRS // len(self.prototypes) + 1)
+        return (rows[start : start + size] for start in range(0, len(rows), size))
 
+    @cached_property
+    def _aligner(self) -> Aligner:
+        return Aligner(self.prototypes.features, self.matching.invariant)
 
-def merge_class(
-    codes: Ragged, members: Array, matching: Matching, learning: Learning
-) -> Prototypes:
-    singles = regularity.singles(codes.take(members), members)
-    if learning.compression is None:
-        return regularity.merge(singles, 1, learning.tolerance, learning.persistence)
-    size = sizes.part_size(len(members), learning.compression)
-    return regularity.merge(singles, size, learning.tolerance)
-
-
-def assemble(
-    parts: Sequence[tuple[int, Prototypes]],
-    matching: Matching,
-    codes: Ragged,
-    labels: Array,
-    train: Array,
-    classes: int,
-    learning: Learning,
-) -> PrototypeModel:
-    prototypes = Prototypes.concatenate([part for _, part in parts])
-    owners = np.concatenate([np.full(len(part), label) for label, part in parts])
-    return PrototypeModel(prototypes, owners, classes, matching, learning.unknown_cost)
-
-
-def unmerged(
-    codes: Ragged, labels: Array, train: Array, classes: int, learning: Learning
-) -> PrototypeModel:
-    prototypes = regularity.singles(codes.take(train), train)
-    return PrototypeModel(prototypes, labels[train], classes, Matching(False), 2.0)
-
-
-def warm_up() -> None:
-    codes = Ragged.from_rows([[0, 6, 4, 2], [0, 5, 2]], np.uint8)
-    merge_class(codes, np.arange(2), Matching(False), Learning(compression=0.5))
+    @cached_property
+    def _targets(self) -> Targets:
+        return Targets(self.prototypes.directions)

@@ -15,13 +15,15 @@ class Matching:
     """Whether contours may be turned and mirrored to match, and the evidence for that.
 
     ``trials`` training shapes were each labelled by the nearest of the others, both ways. There
-    are none where the settings left no choice.
+    are none where the settings left no choice. The edit distance sees chain codes at
+    ``1 / shortening`` of their length.
     """
 
     invariant: bool
     trials: int = 0
     invariant_errors: int = 0
     upright_errors: int = 0
+    shortening: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class Prototypes:
         members: the rows of the shapes that each was merged from.
         variation: for each direction, the members' deviation from it, in eighths of a turn.
             The regularity merge knows only 0, and 2 for "?".
-        features: what the aligned merge compares, ``(prototypes, points, channels)``.
+        features: what the aligned merge compares, ``(prototypes, channels, points)``.
             The regularity merge has no points.
     """
 

@@ -11,6 +11,7 @@ from shapeyard.learning.prototypes.records import Prototypes
 from shapeyard.ragged import Array, Ragged
 
 LONGEST = 16_384  # An edit sequence takes a byte for each pair of symbols: here 270 MB.
+SEARCH_CELLS = 4e9  # To compare one code with all training codes: about a tenth of a second.
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,23 @@ class Step:
     loss: float
 
 
-def singles(codes: Ragged, rows: Array) -> Prototypes:
+def singles(codes: Ragged, rows: Array, shortening: int = 1) -> Prototypes:
     """Each code as a prototype of its own."""
-    return _record(strings(codes), list(rows[:, None]))
+    return _record(strings(codes, shortening), list(rows[:, None]))
 
 
-def strings(codes: Ragged) -> Ragged:
-    """The codes as they are, but none longer than `LONGEST`."""
-    rows = [code if len(code) <= LONGEST else resample(code, LONGEST) for code in codes]
+def shortening(lengths: Array) -> int:
+    """The least whole factor that brings a search among codes so long within `SEARCH_CELLS`."""
+    return max(1, int(np.ceil(lengths.mean() * np.sqrt(len(lengths) / SEARCH_CELLS))))
+
+
+def strings(codes: Ragged, shortening: int) -> Ragged:
+    """The codes at ``1 / shortening`` of their length, and none longer than `LONGEST`."""
+    lengths = np.minimum(-(-codes.lengths // shortening), LONGEST)
+    rows = [
+        code if len(code) == length else resample(code, length)
+        for code, length in zip(codes, lengths, strict=True)
+    ]
     return Ragged.from_rows(rows, np.float32)
 
 

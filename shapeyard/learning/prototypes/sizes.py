@@ -4,6 +4,8 @@ import numpy as np
 
 from shapeyard.ragged import Array
 
+MERGE_PART = 256  # The most contours that are all compared with each other.
+
 # With no compression asked for, the aligned merge keeps a tenth of a class, within these bounds.
 DEFAULT_COMPRESSION = 0.9
 FEWEST_IN_A_CLASS = 3

@@ -1,14 +1,21 @@
-"""The steps from a training set to a prototype model."""
+"""The steps from a training set to a prototype model: match, merge each part, assemble."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from shapeyard.learning.descriptors import Training
-from shapeyard.learning.prototypes import model
-from shapeyard.learning.prototypes.model import MERGE_PART, Matching, PrototypeModel, Prototypes
-from shapeyard.ragged import Array
+from shapeyard.learning.prototypes import aligned, orientation, regularity, sizes, tuning
+from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.records import Matching, Prototypes
+from shapeyard.learning.prototypes.sizes import MERGE_PART
+from shapeyard.parameters import Learning, Merge, Orientation
+from shapeyard.ragged import Array, Ragged
+
+Parts = Sequence[tuple[int, Prototypes]]
 
 
 def class_parts(training: Training) -> list[tuple[int, Array]]:
@@ -24,26 +31,31 @@ def class_parts(training: Training) -> list[tuple[int, Array]]:
 
 
 def match(training: Training) -> Matching:
-    codes = training.descriptors.chain_codes
-    return model.choose_matching(codes, training.labels, training.rows, training.learning)
+    """Decide how contours are compared."""
+    if training.learning.merge is Merge.REGULARITY:
+        lengths = training.descriptors.chain_codes.lengths[training.rows]
+        return Matching(invariant=False, shortening=regularity.shortening(lengths))
+    if training.learning.orientation is Orientation.AUTO:
+        return orientation.try_both(training)
+    return Matching(invariant=training.learning.orientation is Orientation.INVARIANT)
 
 
 def merge(training: Training, members: Array, matching: Matching) -> Prototypes:
-    return model.merge_class(training.descriptors.chain_codes, members, matching, training.learning)
+    """The prototypes of one of the `class_parts`."""
+    learning, codes = training.learning, training.descriptors.chain_codes.take(members)
+    if learning.merge is Merge.ALIGNED:
+        singles = aligned.singles(codes, members)
+    else:
+        singles = regularity.singles(codes, members, matching.shortening)
+        if learning.compression is None:
+            return regularity.merge(singles, 1, learning.tolerance, learning.persistence)
+    return _reduce(singles, sizes.part_size(len(members), learning.compression), matching, learning)
 
 
-def assemble(
-    training: Training, matching: Matching, parts: Sequence[tuple[int, Prototypes]]
-) -> PrototypeModel:
-    codes, labels, rows = training.descriptors.chain_codes, training.labels, training.rows
-    return model.assemble(parts, matching, codes, labels, rows, training.classes, training.learning)
-
-
-def unmerged(training: Training) -> PrototypeModel:
-    codes = training.descriptors.chain_codes
-    return model.unmerged(
-        codes, training.labels, training.rows, training.classes, training.learning
-    )
+def assemble(training: Training, matching: Matching, parts: Parts) -> PrototypeModel:
+    """Merge the parts down to each class's size, then calibrate and refine against the others."""
+    classes = _sized(parts, matching, training.learning)
+    return tuning.tune(_model(training, matching, classes), training)
 
 
 def fit_prototypes(
@@ -54,12 +66,38 @@ def fit_prototypes(
     return assemble(training, matching, parts)
 
 
+def unmerged(training: Training) -> PrototypeModel:
+    """The nearest neighbour among the raw chain codes, by the edit distance."""
+    plain = replace(training, learning=Learning(merge=Merge.REGULARITY, compression=0))
+    matching = match(plain)
+    parts = [(label, merge(plain, rows, matching)) for label, rows in class_parts(plain)]
+    return _model(plain, matching, parts)
+
+
+def at_compressions(
+    training: Training, matching: Matching, compressions: Iterable[float]
+) -> Iterator[PrototypeModel]:
+    """A model at each compression, least first. Each merges the prototypes of the one before.
+
+    They are for counting errors: their confidence is not calibrated.
+    """
+    parts: Parts = []
+    for compression in sorted(compressions):
+        learning = training.learning.model_copy(update={"compression": compression})
+        level = replace(training, learning=learning)
+        parts = parts or [
+            (label, merge(level, rows, matching)) for label, rows in class_parts(level)
+        ]
+        parts = _sized(parts, matching, learning)
+        yield tuning.refined(_model(level, matching, parts), level)
+
+
 def each_left_out(training: Training, rows: Array) -> Iterator[tuple[Training, PrototypeModel]]:
     """For each of ``rows``, the model that never saw it. Unchanged classes are merged once."""
-    merged: dict[tuple[bytes, bool], Prototypes] = {}
+    merged: dict[tuple[bytes, bool, int], Prototypes] = {}
 
     def merge_once(rest: Training, members: Array, matching: Matching) -> Prototypes:
-        key = members.tobytes(), matching.invariant
+        key = members.tobytes(), matching.invariant, matching.shortening
         if key not in merged:
             merged[key] = merge(rest, members, matching)
         return merged[key]
@@ -67,3 +105,56 @@ def each_left_out(training: Training, rows: Array) -> Iterator[tuple[Training, P
     for row in rows:
         rest = replace(training, rows=training.rows[training.rows != row])
         yield rest, fit_prototypes(rest, merge_once)
+
+
+def warm_up() -> None:
+    """Compile every kernel of both merges."""
+    codes, rows = Ragged.from_rows([[0, 6, 4, 2], [0, 5, 2]], np.uint8), np.arange(2)
+    aligned.merge(aligned.singles(codes, rows), 1, invariant=True)
+    regularity.merge(regularity.singles(codes, rows), 1, tolerance=0.5)
+
+
+def _sized(parts: Parts, matching: Matching, learning: Learning) -> Parts:
+    """One part for each class, of its final size."""
+    classes = {
+        label: Prototypes.concatenate([part for _, part in own])
+        for label, own in groupby(sorted(parts, key=itemgetter(0)), itemgetter(0))
+    }
+    if learning.merge is Merge.REGULARITY and learning.compression is None:
+        return list(classes.items())
+    shapes = np.array([len(part.members.values) for part in classes.values()])
+    wanted = sizes.class_sizes(shapes, learning.compression).tolist()
+    return [
+        (label, _reduce(part, size, matching, learning))
+        for (label, part), size in zip(classes.items(), wanted, strict=True)
+    ]
+
+
+def _reduce(
+    prototypes: Prototypes, size: int, matching: Matching, learning: Learning
+) -> Prototypes:
+    """Merge down to ``size``, never comparing more than `MERGE_PART` with each other."""
+    if len(prototypes) <= size:
+        return prototypes
+    if len(prototypes) > MERGE_PART:
+        pieces = np.array_split(np.arange(len(prototypes)), -(-len(prototypes) // MERGE_PART))
+        shares = np.array_split(np.arange(max(size, len(pieces))), len(pieces))
+        reduced = [
+            _reduce(prototypes.take(piece), len(share), matching, learning)
+            for piece, share in zip(pieces, shares, strict=True)
+        ]
+        return _reduce(Prototypes.concatenate(reduced), size, matching, learning)
+    if learning.merge is Merge.ALIGNED:
+        return aligned.merge(prototypes, size, matching.invariant)
+    return regularity.merge(prototypes, size, learning.tolerance)
+
+
+def _model(training: Training, matching: Matching, parts: Parts) -> PrototypeModel:
+    return PrototypeModel(
+        Prototypes.concatenate([part for _, part in parts]),
+        np.concatenate([np.full(len(part), label) for label, part in parts]),
+        training.classes,
+        training.learning.merge,
+        matching,
+        training.learning.unknown_cost,
+    )

@@ -1,0 +1,139 @@
+"""The distance of the aligned merge, between resampled contours read as cyclic strings.
+
+A query is first *posed* on a prototype: its start point, and if allowed its mirroring and turn,
+come from the low harmonics of both. It is then *warped*: its points may slide along the contour.
+The distance is the mean squared difference of the features that meet.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from shapeyard.learning.prototypes.alignment_kernels import BLOCK, add_rows, best_poses, warp
+from shapeyard.learning.prototypes.contours import CHANNELS, POINTS, VECTOR_CHANNELS
+from shapeyard.ragged import Array
+
+SHORTLIST = 24
+REACH = 8
+PENALTY = 0.5
+
+_HARMONICS = np.arange(-6, 7)
+_STARTS = np.arange(0, POINTS, 3)
+_ANGLES = 2 * np.pi * np.outer(_STARTS, _HARMONICS) / POINTS
+_WAVES = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Poses:
+    """How queries lie on prototypes. Fields have one shape, with an item for each pair."""
+
+    query: Array
+    prototype: Array
+    start: Array
+    mirrored: Array
+    #: A complex number of length 1, applied after mirroring.
+    turn: Array
+    #: The squared distance between the low harmonics.
+    coarse: Array
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(*(field[index] for field in vars(self).values()))
+
+    def of_columns(self, columns: Array) -> Self:
+        """From a matrix of pairs, the given columns of each row."""
+        return self[np.arange(len(columns))[:, None], columns]
+
+
+@dataclass(frozen=True)
+class Warps:
+    distances: Array
+    #: ``(pairs, POINTS)``: the query's point that meets each of the prototype's.
+    partners: Array
+    #: ``(pairs, CHANNELS, POINTS)``: the posed query's features at those points.
+    features: Array
+
+
+class Aligner:
+    """The features of some prototypes, ready to meet any number of queries."""
+
+    def __init__(self, prototypes: Array, invariant: bool) -> None:
+        self._prototypes, self._invariant = prototypes, invariant
+        spectra = _spectra(prototypes)
+        self._energies = np.square(spectra).sum(axis=(1, 2, 3))
+        blocks = np.zeros((-(-len(spectra) // BLOCK) * BLOCK, *spectra.shape[1:]), np.float32)
+        blocks[: len(spectra)] = spectra
+        self._blocks = np.moveaxis(blocks.reshape(-1, BLOCK, *spectra.shape[1:]), 1, -1).copy()
+
+    def poses(self, queries: Array) -> Poses:
+        """The best pose of each query (rows) on each prototype (columns)."""
+        spectra, shape = _spectra(queries), (len(queries), len(self._blocks), BLOCK)
+        scores, poses = np.full(shape, -1e30, np.float32), np.zeros(shape, np.int32)
+        turns = np.zeros((*shape[:2], 2, BLOCK), np.float32)
+        vectors = VECTOR_CHANNELS // 2
+        best_poses(spectra, self._blocks, vectors, _WAVES, self._invariant, scores, poses, turns)
+        scores, poses, x, y = (
+            each.reshape(len(queries), -1)[:, : len(self._prototypes)]
+            for each in (scores, poses, turns[:, :, 0], turns[:, :, 1])
+        )
+        length = np.sqrt(x * x + y * y)
+        turn = np.ones(scores.shape, np.complex64)
+        np.divide(x - 1j * y, length, out=turn, where=self._invariant & (length > 0))
+        coarse = np.square(spectra).sum(axis=(1, 2, 3))[:, None] + self._energies - 2 * scores
+        query, prototype = np.broadcast_arrays(*np.indices(scores.shape, sparse=True))
+        return Poses(query, prototype, _STARTS[poses >> 1], poses & 1, turn, coarse.clip(0))
+
+    def distances(
+        self, queries: Array, shortlist: int = SHORTLIST, barred: Array | None = None
+    ) -> Array:
+        """A ``(queries, prototypes)`` matrix, infinite where ``barred``.
+
+        Only the ``shortlist`` that are nearest when posed are warped. The others rank behind them.
+        """
+        poses = self.poses(queries)
+        coarse = poses.coarse if barred is None else np.where(barred, np.inf, poses.coarse)
+        near = poses.of_columns(least(coarse, shortlist))
+        warped = warp_distances(queries, self._prototypes, near)
+        distances = coarse + warped.max(axis=1, keepdims=True) + 1e-3
+        distances[near.query, near.prototype] = warped
+        return distances if barred is None else np.where(barred, np.inf, distances)
+
+
+def least(values: Array, count: int) -> Array:
+    """The columns of up to ``count`` least values in each row, in any order."""
+    return np.argpartition(values, min(count, values.shape[1]) - 1, axis=1)[:, :count]
+
+
+def warp_distances(queries: Array, prototypes: Array, poses: Poses) -> Array:
+    return _warp(queries, prototypes, poses, 0).distances
+
+
+def warps(queries: Array, prototypes: Array, poses: Poses) -> Warps:
+    return _warp(queries, prototypes, poses, poses.query.size)
+
+
+def sum_by_owner(features: Array, weights: Array, owners: Array, count: int) -> Array:
+    """For each of ``count`` owners, the weighted sum of its rows of ``features``."""
+    sums = np.zeros((count, CHANNELS * POINTS), np.float32)
+    rows = features.reshape(-1, sums.shape[1])
+    add_rows(rows, weights.astype(np.float32).ravel(), owners.astype(np.int64).ravel(), sums)
+    return sums.reshape(count, CHANNELS, POINTS)
+
+
+def _warp(queries: Array, prototypes: Array, poses: Poses, kept: int) -> Warps:
+    pairs = np.stack([poses.query, poses.prototype, poses.start, poses.mirrored], axis=-1)
+    pairs = np.ascontiguousarray(pairs.reshape(-1, 4))
+    distances = np.empty(len(pairs), np.float32)
+    partners = np.empty((kept, POINTS), np.int32)
+    features = np.empty((kept, CHANNELS, POINTS), np.float32)
+    rules = VECTOR_CHANNELS, REACH, PENALTY
+    warp(queries, prototypes, pairs, poses.turn.ravel(), *rules, distances, partners, features)
+    return Warps(distances.reshape(poses.query.shape), partners, features)
+
+
+def _spectra(features: Array) -> Array:
+    """``(n, harmonics, channels, 2)``, with each vector as one complex channel."""
+    vectors = features[:, 0:VECTOR_CHANNELS:2] + 1j * features[:, 1:VECTOR_CHANNELS:2]
+    signals = np.concatenate([vectors, features[:, VECTOR_CHANNELS:]], axis=1)
+    low = np.fft.fft(signals, norm="forward")[..., _HARMONICS].swapaxes(1, 2)
+    return np.ascontiguousarray(np.stack([low.real, low.imag], axis=-1), np.float32)
