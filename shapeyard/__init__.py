@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shapeyard.distance.edit import edit_distances as edit_distances
     from shapeyard.distance.path import path_distances as path_distances
+    from shapeyard.errors import ShapeyardError as ShapeyardError
+    from shapeyard.estimators import PrototypeClassifier as PrototypeClassifier
+    from shapeyard.estimators import ShapeClassifier as ShapeClassifier
+    from shapeyard.estimators import ShapeFeatures as ShapeFeatures
+    from shapeyard.estimators import SkeletonPathClassifier as SkeletonPathClassifier
+    from shapeyard.geometry.description import Description as Description
     from shapeyard.geometry.description import describe as describe
+    from shapeyard.storage.shapes import open_shapes as open_shapes
     from shapeyard.tasks.client import Client as Client
 
 __version__ = "0.1.0"
@@ -14,8 +21,15 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `shapeyard status` does not wait for NumPy and Numba.
 _HOMES = {
     "Client": "tasks.client",
+    "Description": "geometry.description",
+    "PrototypeClassifier": "estimators",
+    "ShapeClassifier": "estimators",
+    "ShapeFeatures": "estimators",
+    "ShapeyardError": "errors",
+    "SkeletonPathClassifier": "estimators",
     "describe": "geometry.description",
     "edit_distances": "distance.edit",
+    "open_shapes": "storage.shapes",
     "path_distances": "distance.path",
 }
 __all__ = list(_HOMES)

@@ -1,11 +1,9 @@
 """What the classifiers know of a shape, and of a set of training shapes."""
 
 import hashlib
-import os
-from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,10 +16,6 @@ from shapeyard.parameters import Extraction, Learning, Method
 from shapeyard.ragged import Array, Ragged
 
 UNLABELLED = -1
-_MAX_THREADS = 4
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Extracted(NamedTuple):
@@ -115,12 +109,6 @@ class Training:
     rows: Array
     classes: int
     learning: Learning
-
-
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Decoding and the kernels release the GIL, and threads suit any program that calls us."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        return list(pool.map(work, items))
 
 
 def _digest(outlines: Outlines) -> int:

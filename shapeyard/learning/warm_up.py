@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from shapeyard.learning.descriptors import Descriptors, Training, extract
-from shapeyard.learning.prototypes import model as prototypes
+from shapeyard.learning.prototypes import training as prototypes
 from shapeyard.learning.skeleton_paths import SkeletonPathModel
 from shapeyard.parameters import Extraction, Learning, Method
 

@@ -6,21 +6,19 @@ from typing import Any
 
 from shapeyard import texts
 from shapeyard.datasets.dataset import open_dataset
-from shapeyard.datasets.decode import decode
 from shapeyard.datasets.options import Reading
-from shapeyard.errors import ShapeyardError, UnusableShapeError
-from shapeyard.learning.descriptors import Descriptors, Extracted, extract, in_threads
+from shapeyard.errors import ShapeyardError
+from shapeyard.learning.descriptors import Descriptors
 from shapeyard.learning.methods import answer
 from shapeyard.parameters import Method
 from shapeyard.storage.model import Model, load_model, open_model, read_examples
 from shapeyard.storage.predictions import rounded
 from shapeyard.storage.records import read_record
+from shapeyard.tasks.describing import describe_dataset
 from shapeyard.tasks.submission import PathLike, Progress, silent
 
 #: Has ``source`` and ``item``, and then either the answer or ``error``.
 Row = dict[str, Any]
-
-_BATCH = 256
 
 
 def classify(
@@ -78,24 +76,14 @@ def _ask(
     question: Callable[[Descriptors], Iterable[Row]],
     progress: Progress,
 ) -> list[Row]:
-    def described(payload: bytes) -> Extracted | str:
-        try:
-            shape = decode(payload, dataset.decoding)
-            return extract(shape.mask, model.extraction, [method], shape.origin, shape.chain_code)
-        except UnusableShapeError as error:
-            return str(error)
-
-    rows = []
+    rows: list[Row] = []
     with open_dataset(inputs, reading, labelled=False, trained_on=model.decoding) as dataset:
-        for start in range(0, len(dataset.entries), _BATCH):
-            progress("describe", start, len(dataset.entries))
-            entries = dataset.entries[start : start + _BATCH]
-            outcomes = in_threads(described, list(dataset.payloads(entries)))
-            usable = [each for each in outcomes if not isinstance(each, str)]
-            answers = iter(question(Descriptors.of(usable, model.extraction, [method])))
-            for entry, outcome in zip(entries, outcomes, strict=True):
-                reply = {"error": outcome} if isinstance(outcome, str) else next(answers)
+        for entries, causes, shapes in describe_dataset(dataset, model.extraction, method):
+            answers = iter(question(shapes))
+            for entry, cause in zip(entries, causes, strict=True):
+                reply = next(answers) if cause is None else {"error": cause}
                 rows.append({"source": entry.source, "item": entry.item} | reply)
+            progress("describe", len(rows), len(dataset.entries))
     rows += [{"source": s.source, "item": s.item, "error": s.cause} for s in dataset.skipped]
     return _in_given_order(rows, inputs)
 

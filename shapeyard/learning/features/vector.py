@@ -45,6 +45,10 @@ def part_columns(part: Part) -> slice:
     return slice(start, start + sum(block.length for block in BLOCKS if block.part is part))
 
 
+def column_names() -> list[str]:
+    return [f"{block.name}{column}" for block in BLOCKS for column in range(block.length)]
+
+
 def feature_vector(description: Description) -> Array:
     contour = Contour(description.outlines)
     arcs = outline.arc_counts(contour)

@@ -7,13 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shapeyard import texts
-from shapeyard.datasets.decode import decode
-from shapeyard.datasets.options import Decoding
 from shapeyard.errors import DatasetError, UnusableShapeError
-from shapeyard.learning.descriptors import Descriptors, Extracted, extract
-from shapeyard.parameters import Extraction, Method
+from shapeyard.learning.descriptors import Descriptors
 from shapeyard.ragged import Array
 from shapeyard.storage.shapes import write_shapes
+from shapeyard.tasks.describing import extract_payload
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.files import CATALOGUE, load, save
 from shapeyard.tasks.pipeline.prepare import Batch, Catalogue
@@ -36,13 +34,6 @@ class Outcomes:
 class Shard:
     outcomes: Outcomes
     descriptors: Descriptors
-
-
-def extract_payload(
-    payload: bytes, decoding: Decoding, extraction: Extraction, methods: tuple[Method, ...]
-) -> Extracted:
-    shape = decode(payload, decoding)
-    return extract(shape.mask, extraction, methods, shape.origin, shape.chain_code)
 
 
 def extract_batch(job: Job, unit: Unit, watch: Watch) -> None:

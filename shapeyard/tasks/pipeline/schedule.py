@@ -6,12 +6,13 @@ import numpy as np
 
 from shapeyard.learning import protocols
 from shapeyard.learning.combined.ridge import MAX_REFERENCES
-from shapeyard.learning.prototypes.model import MERGE_PART
+from shapeyard.learning.prototypes.sizes import MERGE_PART
 from shapeyard.parameters import Method
 from shapeyard.storage.shapes import Names
 from shapeyard.tasks.plan import Request, Stage
 
 _QUERIES_A_UNIT = 300
+_TESTED_AT_EACH_COMPRESSION = 500
 # Each of these units writes a matrix of references by references.
 _ACCUMULATED_A_UNIT = 10_000
 
@@ -70,4 +71,6 @@ def _learning(request: Request, labelled: Names, rounds: int) -> dict[str, int]:
     elif not str(request.protocol).startswith("split"):
         queries = math.ceil(queries / rounds)
     units["evaluate"] = rounds * len(methods) * math.ceil(queries / _QUERIES_A_UNIT)
+    if request.kind == "train" and Method.PROTOTYPES in methods:
+        units["compress"] = min(rounds, math.ceil(_TESTED_AT_EACH_COMPRESSION / queries))
     return units

@@ -5,7 +5,14 @@ from collections.abc import Callable
 from shapeyard.learning import warm_up as learning
 from shapeyard.parameters import Method
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline import evaluation, extraction, publishing, rounds, training
+from shapeyard.tasks.pipeline import (
+    compression,
+    evaluation,
+    extraction,
+    publishing,
+    rounds,
+    training,
+)
 from shapeyard.tasks.pipeline.extraction import Watch as Watch
 from shapeyard.tasks.plan import Plan, Unit
 
@@ -18,6 +25,7 @@ _STAGES: dict[str, Callable[[Job, Unit], None]] = {
     "accumulate": training.accumulate,
     "train": training.train,
     "evaluate": evaluation.evaluate,
+    "compress": compression.compress,
     "model": training.build_model,
     "label": evaluation.label,
     "publish": publishing.publish,

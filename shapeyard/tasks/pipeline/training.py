@@ -8,7 +8,7 @@ from shapeyard.learning.combined.ridge import Sums
 from shapeyard.learning.gallery import Gallery
 from shapeyard.learning.methods import Classifier, Classifiers
 from shapeyard.learning.prototypes import training as prototypes
-from shapeyard.learning.prototypes.model import Matching, Prototypes
+from shapeyard.learning.prototypes.records import Matching, Prototypes
 from shapeyard.parameters import Method
 from shapeyard.storage.model import Examples, Model, write_model
 from shapeyard.storage.records import read_record, write_record

@@ -1,0 +1,101 @@
+"""Describing shapes in this process, for callers that run no job."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from numpy.typing import ArrayLike
+
+from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
+from shapeyard.datasets.decode import decode
+from shapeyard.datasets.options import Decoding
+from shapeyard.errors import UnusableShapeError
+from shapeyard.learning.descriptors import Descriptors, Extracted, extract
+from shapeyard.parameters import Extraction, Method
+
+Shape = ArrayLike | str | os.PathLike[str]
+Item = TypeVar("Item")
+
+_BATCH = 256
+_MAX_THREADS = 4
+
+
+def extract_payload(
+    payload: bytes, decoding: Decoding, extraction: Extraction, methods: Sequence[Method]
+) -> Extracted:
+    shape = decode(payload, decoding)
+    return extract(shape.mask, extraction, methods, shape.origin, shape.chain_code)
+
+
+def describe_dataset(
+    dataset: Dataset, extraction: Extraction, method: Method
+) -> Iterator[tuple[list[Entry], list[str | None], Descriptors]]:
+    """Batches of entries, why each cannot be used, if so, and the descriptors of the others."""
+    work = partial(
+        extract_payload, decoding=dataset.decoding, extraction=extraction, methods=[method]
+    )
+    for start in range(0, len(dataset.entries), _BATCH):
+        entries = dataset.entries[start : start + _BATCH]
+        yield entries, *_batch(work, list(dataset.payloads(entries)), extraction, method)
+
+
+def describe_all(
+    shapes: Sequence[Shape],
+    extraction: Extraction,
+    method: Method,
+    decoding: Decoding | None = None,
+) -> tuple[Descriptors, Decoding]:
+    """One row for each mask, or for each file. A shape that cannot be used raises its error."""
+    files = [os.fspath(shape) for shape in shapes if isinstance(shape, str | os.PathLike)]
+    if files and len(files) < len(shapes):
+        raise ValueError("give either masks or file paths, not both")
+    if files:
+        return _describe_files(files, extraction, method, decoding)
+    work = partial(extract, extraction=extraction, methods=[method])
+    parts = []
+    for start in range(0, max(len(shapes), 1), _BATCH):
+        causes, part = _batch(work, shapes[start : start + _BATCH], extraction, method)  # type: ignore[misc]
+        _require_all([f"mask {start + place}" for place in range(len(causes))], causes)
+        parts.append(part)
+    return Descriptors.concatenate(parts), decoding or Decoding()
+
+
+def _describe_files(
+    files: list[str], extraction: Extraction, method: Method, decoding: Decoding | None
+) -> tuple[Descriptors, Decoding]:
+    distinct = list(dict.fromkeys(files))
+    with open_dataset(distinct, labelled=False, trained_on=decoding) as dataset:
+        _require_all([s.source for s in dataset.skipped], [s.cause for s in dataset.skipped])
+        rows = {entry.source: row for row, entry in enumerate(dataset.entries)}
+        if len(rows) < len(dataset.entries) or rows.keys() != set(distinct):
+            raise UnusableShapeError("each path must name a file that holds exactly one shape")
+        parts = []
+        for entries, causes, part in describe_dataset(dataset, extraction, method):
+            _require_all([entry.source for entry in entries], causes)
+            parts.append(part)
+    return Descriptors.concatenate(parts).take([rows[file] for file in files]), dataset.decoding
+
+
+def _batch(
+    work: Callable[[Item], Extracted], items: Sequence[Item], extraction: Extraction, method: Method
+) -> tuple[list[str | None], Descriptors]:
+    def attempt(item: Item) -> Extracted | str:
+        try:
+            return work(item)
+        except UnusableShapeError as error:
+            return str(error)
+
+    # Decoding and the kernels release the GIL, and threads, unlike forks, suit any caller.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        outcomes = list(pool.map(attempt, items))
+    usable = [each for each in outcomes if not isinstance(each, str)]
+    causes = [each if isinstance(each, str) else None for each in outcomes]
+    return causes, Descriptors.of(usable, extraction, [method])
+
+
+def _require_all(names: Sequence[str], causes: Sequence[str | None]) -> None:
+    for name, cause in zip(names, causes, strict=True):
+        if cause is not None:
+            raise UnusableShapeError(f"{name}: {cause}")

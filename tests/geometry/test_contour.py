@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from PIL import Image
+from scipy import ndimage
+
+from shapeyard.errors import UnusableShapeError
+from shapeyard.geometry import contour
+from shapeyard.geometry.chain_code import walk
+from shapeyard.geometry.contour import chain_code, trace
+from shapeyard.geometry.drawing import draw, draw_body, draw_chain_code
+from shapeyard.geometry.evolution import convex, evolve
+from tests.shapes import disc, drawn, masks
+
+EIGHT = np.ones((3, 3))
+
+
+def cropped(mask):
+    return mask[ndimage.find_objects(mask.astype(int))[0]]
+
+
+def test_a_chain_runs_clockwise_from_the_first_pixel():
+    assert chain_code(drawn(".#. ### ##.")).tolist() == [7, 5, 4, 2, 1]
+
+
+def test_a_line_is_walked_there_and_back_and_a_dot_has_no_steps():
+    assert chain_code(drawn("###")).tolist() == [0, 0, 4, 4]
+    assert chain_code(drawn("#")).tolist() == []
+
+
+@given(masks(largest=18))
+def test_outlines_redraw_their_mask_in_its_place(mask):
+    canvas = draw(trace(mask))
+    assert np.array_equal(np.argwhere(canvas.mask) + canvas.origin, np.argwhere(mask))
+
+
+@given(masks(largest=18))
+def test_there_is_one_outline_for_each_component_and_each_hole(mask):
+    areas = trace(mask).areas
+    assert np.count_nonzero(areas > 0) == ndimage.label(mask, EIGHT)[1]
+    assert np.count_nonzero(areas < 0) == ndimage.label(~np.pad(mask, 1))[1] - 1
+    assert areas.sum() == mask.sum()
+
+
+@given(masks())
+def test_a_chain_closes_and_redraws_its_own_outline(mask):
+    code = chain_code(mask)
+    assert walk(code)[-1].tolist() == [0, 0]
+    assert np.array_equal(chain_code(draw_chain_code(code)), code)
+
+
+def test_the_body_keeps_its_own_holes_but_no_island_and_no_hole_of_an_island():
+    ring = disc(20) & ~np.pad(disc(15), 5)
+    island = np.pad(disc(9) & ~np.pad(disc(5), 4), 11)
+    canvas, chains = draw_body(trace(ring | island))
+    assert np.array_equal(cropped(canvas.mask), ring)
+    assert len(chains) == 2
+
+
+def test_specks_and_pinholes_go_and_are_counted():
+    clean = np.pad(disc(30), 5)
+    dirty = clean.copy()
+    dirty[0, 0] = dirty[0, 5] = True
+    dirty[35, 35] = False
+    outlines = trace(dirty)
+    assert (outlines.specks_dropped, outlines.pinholes_filled) == (2, 1)
+    assert np.array_equal(cropped(draw(outlines).mask), disc(30))
+
+
+def test_any_array_type_gives_the_same_chain_and_is_left_unchanged():
+    mask = drawn("##. ### .#.")
+    from_pillow = np.asarray(Image.fromarray(mask))
+    for form in (mask * 0.5, mask * np.uint16(256), np.asfortranarray(mask), from_pillow):
+        before = form.copy()
+        assert chain_code(form).tolist() == chain_code(mask).tolist()
+        assert np.array_equal(form, before)
+
+
+@pytest.mark.parametrize(
+    ("mask", "cause"),
+    [
+        (np.zeros((4, 4)), "blank"),
+        (np.zeros((0, 4)), "blank"),
+        (np.ones((4, 4, 3)), "2-D"),
+        ([["a"]], "numbers"),
+        ([[1, np.nan]], "NaN"),
+    ],
+)
+def test_what_is_no_mask_is_refused_by_name(mask, cause):
+    with pytest.raises(UnusableShapeError, match=cause):
+        trace(mask)
+
+
+@pytest.mark.parametrize("limit", ["MAX_RUNS", "MAX_CONTOUR_STEPS"])
+def test_a_contour_past_a_limit_is_refused(monkeypatch, limit):
+    monkeypatch.setattr(contour, limit, 10)
+    with pytest.raises(UnusableShapeError, match="too complex"):
+        trace(disc(8))
+
+
+def plain_evolution(points, vertices):
+    def relevance(place):
+        before, here, after = (points[kept[(place + k) % len(kept)]] for k in (-1, 0, 1))
+        (a, b), (c, d) = (here - before).tolist(), (after - here).tolist()
+        turn = np.arctan2(abs(a * d - b * c), a * c + b * d)
+        first, second = np.sqrt(a * a + b * b), np.sqrt(c * c + d * d)
+        return turn and turn * first * second / (first + second)
+
+    kept = list(range(len(points)))
+    while len(kept) > 2:
+        least = min(range(len(kept)), key=relevance)
+        if len(kept) <= vertices and relevance(least) > 0:
+            break
+        del kept[least]
+    return kept
+
+
+@given(masks(largest=14))
+def test_curve_evolution_matches_the_plain_procedure(mask):
+    points = trace(mask).points(0)
+    assert evolve(points, 6).tolist() == plain_evolution(points, 6)
+
+
+def test_the_inner_corner_of_an_l_is_concave():
+    mask = np.ones((20, 20), bool)
+    mask[:10, 10:] = False
+    points = trace(mask).points(0)
+    polygon = points[evolve(points, 6)]
+    assert polygon[convex(polygon)].tolist() == [[0, 0], [0, 9], [10, 19], [19, 19], [19, 0]]

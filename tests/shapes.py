@@ -1,0 +1,32 @@
+"""Masks for tests."""
+
+import numpy as np
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from shapeyard.datasets.synthetic import FIGURES, figure_mask
+
+
+def drawn(picture):
+    return np.array([[mark == "#" for mark in line] for line in picture.split()])
+
+
+def disc(radius):
+    rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
+    return rows**2 + columns**2 <= radius**2
+
+
+def figures(per_class, classes=3, first=0):
+    kinds = list(FIGURES)[:classes]
+    labels = [kind for kind in kinds for _ in range(per_class)]
+    masks = [figure_mask(kind, first + n) for kind in kinds for n in range(per_class)]
+    return masks, np.array(labels)
+
+
+@st.composite
+def masks(draw, largest=40):
+    """From pixel noise to smooth blobs, never blank."""
+    size = draw(st.integers(1, largest)), draw(st.integers(1, largest))
+    noise = np.random.default_rng(draw(st.integers(0, 2**32 - 1))).random(size)
+    field = ndimage.gaussian_filter(noise, draw(st.sampled_from([0, 0.7, 1.5, 3])))
+    return field >= np.quantile(field, draw(st.floats(0, 0.9)))
