@@ -106,7 +106,7 @@ class Contents:
         if not self._regions or self._regions[0] != (entry.file, entry.part):
             self._regions = None
             picture = picture_in(self.payload(replace(entry, region=None)))
-            self._regions = (entry.file, entry.part), picture and regions_of(picture)
+            self._regions = (entry.file, entry.part), regions_of(picture) if picture else None
         return self._regions[1]
 
 

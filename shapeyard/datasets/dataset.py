@@ -35,6 +35,8 @@ class Dataset:
     decoding: Decoding
     #: How the set was read, in sentences.
     notes: list[str]
+    #: "light", "dark", "mixed", or None where no shape comes from light and dark pixels.
+    polarity: str | None
     _contents: Contents
     _stack: ExitStack
 
@@ -75,7 +77,7 @@ def open_dataset(
             _leave_out_photographs(contents, found)
         pictures = survey.survey_pictures(contents, found.entries)
         asked = reading.instances is Instances.YES
-        if asked or (pictures.label_images and not survey.merges_instances(reading, trained)):
+        if asked or (pictures.found_instances and not survey.merges_instances(reading, trained)):
             found.entries[:] = survey.split_instances(contents, found.entries, asked)
             found.notes.append("Instances: one shape for each pixel value of a label image.")
         if labelled and found.entries:
@@ -86,15 +88,21 @@ def open_dataset(
         )
         decoding = survey.settle(pictures, reading, numbering, trained)
         found.notes += filter(None, [survey.polarity_note(pictures, decoding)])
-        if Kind.CHAINS in contents.kinds:
+        if has_chains := any(contents.kinds[entry.file] is Kind.CHAINS for entry in found.entries):
             how = "as asked" if reading.chain_numbering else "told from how the chains close"
             found.notes.append(f"Chain numbering: {numbering}, {how}.")
         if labelled:
             found.skipped.sort(key=lambda each: natural_key(f"{each.source}/{each.item}"))
-            if not pictures.votes:
+            if not pictures.votes and not has_chains:
                 _require_a_shape(contents, found, decoding)
         return Dataset(
-            found.entries, found.skipped, decoding, found.notes, contents, stack.pop_all()
+            found.entries,
+            found.skipped,
+            decoding,
+            found.notes,
+            survey.polarity(pictures, decoding),
+            contents,
+            stack.pop_all(),
         )
 
 

@@ -1,8 +1,9 @@
 """The limits on input, and how a file that breaks a reader becomes a named cause."""
 
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from shapeyard.errors import ShapeyardError, UnusableShapeError
 
@@ -28,6 +29,28 @@ def check_bytes(size: int) -> None:
         raise UnusableShapeError(f"{size:,} bytes is over the limit of {MAX_FILE_BYTES:,} a file")
 
 
+class _Quiet:
+    """`warnings.catch_warnings` for threads: the first in starts it, the last out ends it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._stack = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._stack.enter_context(warnings.catch_warnings(action="ignore"))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._stack.close()
+
+
+_QUIET = _Quiet()
+
+
 @contextmanager
 def blaming_the_file(what: str) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into an `UnusableShapeError`.
@@ -36,7 +59,7 @@ def blaming_the_file(what: str) -> Iterator[None]:
     Their warnings are about the same damage, or about sizes that `check_pixels` rules on.
     """
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _QUIET:
             yield
     except (ShapeyardError, MemoryError):
         raise

@@ -30,7 +30,14 @@ _PICTURES = (Kind.IMAGE, Kind.TIFF, Kind.ARRAYS)
 class Survey:
     votes: list[Vote] = field(default_factory=list)
     cut_outs: int = 0
-    label_images: int = 0
+    #: For each picture that looks like a label image, whether its regions are numbered.
+    label_images: list[bool] = field(default_factory=list)
+
+    @property
+    def found_instances(self) -> bool:
+        """Regions in arbitrary tones count only if many pictures have them."""
+        others = len(self.votes) + self.cut_outs
+        return any(self.label_images) or 3 * len(self.label_images) > others
 
 
 def spread(entries: Sequence[Entry], count: int) -> list[Entry]:
@@ -54,8 +61,8 @@ def survey_pictures(contents: Contents, entries: list[Entry]) -> Survey:
             pixels += picture.planes[0].size
             if is_cut_out(picture):
                 survey.cut_outs += 1
-            elif instances_in(picture):
-                survey.label_images += 1
+            elif regions := instances_in(picture):
+                survey.label_images.append(regions.numbered)
             else:
                 survey.votes.append(vote(lighter_side(picture.planes)))
     return survey
@@ -114,6 +121,13 @@ def merges_instances(reading: Reading, trained: Decoding) -> bool:
     if reading.instances is Instances.AUTO:
         return trained.merge_instances
     return reading.instances is Instances.NO
+
+
+def polarity(survey: Survey, decoding: Decoding) -> str | None:
+    for side in (decoding.foreground, decoding.usual_foreground):
+        if side is not Foreground.AUTO:
+            return side.value
+    return "mixed" if survey.votes else None
 
 
 def polarity_note(survey: Survey, decoding: Decoding) -> str | None:

@@ -17,7 +17,7 @@ _MAX_LINE = 4 * MAX_CHAIN_LENGTH
 _GAP = " \t,;|:\u00a0"
 _WRAPPING = _GAP + "\"'[]()"
 _WITHOUT_GAPS = str.maketrans("", "", _GAP)
-_SPACED = re.compile(f"[0-9](?:[{_GAP}]+[0-9](?![^{_GAP}]))*+")
+_SPACED = re.compile(f"[0-9](?:[{_GAP}]+[0-9](?![^{re.escape(_WRAPPING)}]))*+")
 _DIGITS = re.compile("[0-9]*")
 _DIRECTIONS = re.compile("[0-7]+")
 #: Shorter runs of digits are more likely the numbers of a table.
@@ -28,9 +28,19 @@ _LINES_TO_TELL = 50
 def holds_chains(file: File) -> bool:
     with file.text() as text:
         first = [line for line in islice(_lines(text), _LINES_TO_TELL) if _says_something(line)]
-    chains = [_split(line)[1] for line in first]
-    telling = sum(len(each) >= _TELLING_LENGTH and _is_chain(each) for each in chains)
-    return telling > 0 and 2 * telling >= sum(map(bool, chains))
+    records = [(line, *_split(line)) for line in first]
+    chains = [
+        digits
+        for line, label, digits in records
+        if len(digits) >= _TELLING_LENGTH and _is_chain(digits) and not _has_more(line, label)
+    ]
+    # A table's dates and ids are all alike in length, and its one-hot rows never turn round.
+    like_ids = len(chains) > 1 and len({*map(len, chains)}) == 1 and len(chains[0]) <= 14
+    if not any(max(chain) >= "4" for chain in chains) or (
+        like_ids and file.suffix in (".csv", ".tsv")
+    ):
+        return False
+    return 2 * len(chains) >= sum(bool(digits) for _, _, digits in records)
 
 
 class ChainFile:
@@ -63,7 +73,7 @@ class ChainFile:
             label, digits = _split(line)
             if self._labelled and not label and _is_spaced(line):
                 label, digits = digits[0], digits[1:]
-            # Titles and headers come before the first chain, and may end in a year.
+            # Titles and headers come before the first chain, and may end in a number.
             if (
                 not started
                 and len(digits) < _TELLING_LENGTH
@@ -118,10 +128,17 @@ def _split(line: str) -> tuple[str, str]:
 
 def _bare(label: str) -> str:
     """Without the separator and quotes around it. A mark such as ":" may be a label itself."""
-    bare = re.sub(f"[\"'\\[(]?$", "", label, count=1).strip(_GAP)
+    if re.fullmatch(r"\S[ \t]+", label):
+        return label[0]
+    bare = re.sub("[\"'\\[(]$", "", label).strip(_GAP)
     if len(bare) > 1 and bare[0] == bare[-1] and bare[0] in "\"'":
         return bare[1:-1].replace('""', '"').strip()
-    return "" if bare == '"' and label == bare else bare.removeprefix('"') or label.strip()[:-1]
+    return bare.removeprefix('"')
+
+
+def _has_more(line: str, label: str) -> bool:
+    quoted = line.startswith('"' + label.replace('"', '""') + '"')
+    return not quoted and bool(re.search(r".[\t,;|].| [0-9]+ [0-9]+$|[0-9]{8}", label))
 
 
 def _is_chain(digits: str) -> bool:
@@ -129,7 +146,8 @@ def _is_chain(digits: str) -> bool:
 
 
 def _is_short_record(label: str, digits: str) -> bool:
-    return _is_chain(digits) and len(digits) >= 4 and len(label.split()) <= 1
+    is_year = len(digits) == 4 and digits.startswith("20")
+    return _is_chain(digits) and len(digits) >= 4 and len(label.split()) <= 1 and not is_year
 
 
 def _fault(line: str, label: str, digits: str) -> str | None:
@@ -139,6 +157,6 @@ def _fault(line: str, label: str, digits: str) -> str | None:
         return "the line does not end in a chain of the digits 0 to 7"
     if "\ufffd" in label:
         return "the label is not UTF-8; save the file as UTF-8"
-    if '"' not in line and re.search(r".[\t,;|].| [0-9]+ [0-9]+$|[0-9]{8}", label):
+    if _has_more(line, label):
         return "the line has more than a label and one chain"
     return None

@@ -71,7 +71,8 @@ class TiffPages:
         if not plain or str(page.dtype) not in _PILLOW_SAMPLES:
             pixels = page.asarray()
             return pack_pixels(np.moveaxis(pixels, 0, -1) if page.axes[0] == "S" else pixels)
-        if len(page.parent.pages) == 1 and self._file.size < _LARGE_BYTES:
+        alone = len(page.parent.pages) == 1 and self._complaints.first is None
+        if alone and self._file.size < _LARGE_BYTES:
             return pack(Form.IMAGE, self._file.read())
         self._image.seek(page.index)
         image = with_plain_colours(ImageOps.exif_transpose(self._image))

@@ -41,10 +41,8 @@ def tell_numbering(chains: Sequence[bytes], expected: str | None = None) -> str 
     closing = [name for name in names if closed[name] == best]
     if len(chains) < _ENOUGH_CHAINS and expected in closing:
         return expected
-    for name in closing:
-        if np.mean([_starts_first(each) for each in walks[name]]) >= 0.8:
-            return name
-    return closing[0]
+    starts = {name: float(np.mean([*map(_starts_first, walks[name])])) for name in closing}
+    return max(starts, key=starts.__getitem__) if max(starts.values()) >= 0.8 else closing[0]
 
 
 def _starts_first(pixels: Array) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from shapeyard.datasets.images.grid import bounding_box
 from shapeyard.datasets.images.picture import Picture
 from shapeyard.datasets.images.polarity import clear_foreground, foreground
-from shapeyard.datasets.images.regions import instances_in
+from shapeyard.datasets.images.regions import instances_in, numbered_instances_in
 from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.options import Decoding, Foreground
 from shapeyard.errors import UnusableShapeError
@@ -14,14 +14,13 @@ from shapeyard.ragged import Array
 
 def mask_of(picture: Picture, decoding: Decoding) -> tuple[Array, tuple[int, int]]:
     """The mask, and its origin in the picture."""
-    if regions := instances_in(picture):
-        if decoding.merge_instances:
-            return regions.values != regions.ground, (0, 0)
-        if not is_cut_out(picture):
-            raise UnusableShapeError(
-                f"it looks like a label image of {len(regions.labels)} shapes; "
-                "pass --instances yes, or --instances no to read it as one"
-            )
+    if decoding.merge_instances and (regions := instances_in(picture)):
+        return regions.values != regions.ground, (0, 0)
+    if not is_cut_out(picture) and (regions := numbered_instances_in(picture)):
+        raise UnusableShapeError(
+            f"it looks like a label image of {len(regions.labels)} shapes; "
+            "pass --instances yes, or --instances no to read it as one"
+        )
     planes, origin = picture.planes, (0, 0)
     if picture.alpha is not None and is_cut_out(picture):
         opaque = lighter_side([picture.alpha])

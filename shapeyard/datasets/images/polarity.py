@@ -53,7 +53,7 @@ def clear_foreground(light: Array) -> Foreground:
 
 
 def foreground(light: Array, decoding: Decoding) -> Foreground:
-    """LIGHT or DARK: as forced, else as is clear, else as is usual in the set, else as is likely."""
+    """LIGHT or DARK: as forced, else as is clear, else as is usual in the set, else a guess."""
     if decoding.foreground is not Foreground.AUTO:
         return decoding.foreground
     if (clear := clear_foreground(light)) is not Foreground.AUTO:
@@ -66,22 +66,24 @@ def foreground(light: Array, decoding: Decoding) -> Foreground:
 def _light_is_likelier(light: Array, cropped: bool) -> bool:
     lighter, darker = _sides(light)
     if lighter.spans != darker.spans:
-        spanning = lighter if lighter.spans else darker
-        # Either ink that was cropped to, or the ground around a shape that touches the frame.
-        if cropped or spanning.border < spanning.area:
-            return lighter.spans
-    # A shape is in one piece, and cuts its ground into several.
-    if fewer_pieces := _euler_number(~light) - _euler_number(light):
-        return fewer_pieces > 0
-    return lighter.border <= lighter.area
+        # Cropped ink touches all four edges. So does the ground around a shape at the frame.
+        return lighter.spans == (cropped or (lighter if lighter.spans else darker).area < 1 / 3)
+    # The lesser side is the ink, unless it is the scraps that thick ink leaves along the edges.
+    lesser, mask = (lighter, light) if lighter.area <= darker.area else (darker, ~light)
+    at_the_edges = lesser.border > max(lesser.area, min(2 * lesser.area, 0.3))
+    return (lesser is lighter) != (at_the_edges and _in_more_pieces(mask))
 
 
-def _euler_number(mask: Array) -> int:
-    """Pieces less holes, with diagonal neighbours joined: vertices - edges + faces of the pixels."""
-    padded = np.pad(mask, 1)
+def _in_more_pieces(mask: Array) -> bool:
+    """Than the rest of the image is, by Euler's numbers: pieces less holes.
+
+    Diagonal neighbours join in the mask, as in a thin stroke, and so they part the rest.
+    """
+    count, padded, rest = np.count_nonzero, np.pad(mask, 1), ~mask
     across, down = padded[:, 1:] | padded[:, :-1], padded[1:] | padded[:-1]
-    vertices, faces = np.count_nonzero(across[1:] | across[:-1]), np.count_nonzero(mask)
-    return int(vertices - np.count_nonzero(across) - np.count_nonzero(down) + faces)
+    own = count(across[1:] | across[:-1]) - count(across) - count(down) + count(mask)
+    across, down = rest[:, 1:] & rest[:, :-1], rest[1:] & rest[:-1]
+    return bool(own > count(rest) - count(across) - count(down) + count(across[1:] & across[:-1]))
 
 
 class Vote(NamedTuple):

@@ -7,12 +7,13 @@ import numpy as np
 
 from shapeyard.datasets.images.grid import border, solid
 from shapeyard.datasets.images.picture import Picture
+from shapeyard.datasets.images.threshold import TONE_CONTRAST
 from shapeyard.ragged import Array
 
 #: Of a label image's values, this share have an inside. Anti-aliasing and noise have none.
 _SOLID_SHARE = 0.75
 #: Regions in arbitrary tones have this share of their outlines on the ground, unlike the parts
-#: of one object. From `_MANY` regions on, a half will do.
+#: of one object. From `_MANY` colours on, two thirds will do.
 _APART_SHARE, _MANY = 0.9, 6
 
 
@@ -42,7 +43,7 @@ class Regions:
         low, high = int(self._distinct[0]), int(self._distinct[-1])
         if not self.grey or low != 0:
             return False
-        return high < 64 or high == len(self._distinct) - 1 != 255 or 255 < high < 2**15
+        return high < 64 or high < min(2 * len(self._distinct), 250) or 255 < high < 2**15
 
     @cached_property
     def ground(self) -> int:
@@ -64,14 +65,23 @@ class Regions:
         cores = np.unique(inner[solid(self.values) & (inner != self.ground)])
         if len(cores) < max(2, _SOLID_SHARE * len(self.labels)):
             return False
-        if self.numbered:
-            return True
+        return self.numbered or (self._lie_apart() and not self._nearly_two_tones())
+
+    def _nearly_two_tones(self) -> bool:
+        """A black and white mask in which an editor left a patch of a slightly different tone."""
+        tones = self._distinct
+        if not self.grey or len(tones) > 3 or not 240 <= tones[-1] <= 255:
+            return False
+        return bool(np.diff(tones).min() < TONE_CONTRAST)
+
+    def _lie_apart(self) -> bool:
         outlines = on_ground = 0
         for plane in (self.values, self.values.T):
             empty = plane == self.ground
             outlines += int(np.count_nonzero(plane[1:] != plane[:-1]))
             on_ground += int(np.count_nonzero(empty[1:] != empty[:-1]))
-        return on_ground >= (0.5 if len(self.labels) >= _MANY else _APART_SHARE) * outlines
+        crowd = not self.grey and len(self.labels) >= _MANY
+        return on_ground >= (2 / 3 if crowd else _APART_SHARE) * outlines
 
     @cached_property
     def _boxes(self) -> Array:
@@ -121,3 +131,11 @@ def instances_in(picture: Picture) -> Regions | None:
             return None
     regions = regions_of(picture)
     return regions if regions and regions.look_like_instances() else None
+
+
+def numbered_instances_in(picture: Picture) -> Regions | None:
+    """Only the kind that a threshold would cut through. Quick to refuse any ordinary picture."""
+    if len(picture.planes) > 1 or picture.planes[0].max() in (255, 65535):
+        return None
+    regions = instances_in(picture)
+    return regions if regions and regions.numbered else None

@@ -12,7 +12,7 @@ _BLOCK_PIXELS = 2**20
 #: In standard deviations within the sides. The two halves of plain Gaussian noise lie 2.65 apart.
 _LEAST_SEPARATION = 3.0
 #: A flat tone is part of the shape from this distance to the ground, and this share of its area.
-_TONE_CONTRAST, _TONE_SHARE = 32, 0.1
+TONE_CONTRAST, _TONE_SHARE = 40, 0.1
 
 
 def lighter_side(planes: list[Array]) -> Array:
@@ -101,7 +101,7 @@ def _with_pale_parts(levels: Array, counts: Array, threshold: int) -> Array:
     like_ground = (threshold < _LEVELS) == (threshold < ground)
     contrast = np.abs(_LEVELS - ground)
     large = counts >= _TONE_SHARE * counts[~like_ground].sum()
-    tones = np.flatnonzero(like_ground & large & (contrast >= _TONE_CONTRAST))
+    tones = np.flatnonzero(like_ground & large & (contrast >= TONE_CONTRAST))
     if tones.size == 0 or np.mean(border(levels) == ground) < 0.9:
         return light
     cores = levels[1:-1, 1:-1][solid(levels)]

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from shapeyard.datasets.forms.suffixes import SHAPE_SUFFIXES
 from shapeyard.datasets.labels.matching import NameIndex
 from shapeyard.datasets.labels.rows import Row, cell
 from shapeyard.datasets.options import Reading
-from shapeyard.datasets.sources.file import composed
+from shapeyard.datasets.sources.file import composed, split_name
 from shapeyard.errors import DatasetError
 
 # Headings without case and separators, the most telling first.
@@ -62,6 +63,13 @@ def find_columns(
     if not data:
         return None
     width = max(map(len, data))
+    # R gives its column of row numbers no heading at all.
+    if (
+        len(headings) == width - 1
+        and all(row[0].isdigit() for row in data)
+        and all(split_name(cell(row, 1))[2].lower() in SHAPE_SUFFIXES for row in data)
+    ):
+        headings = ["", *headings]
     label, group, name = (
         _asked_for(asked, headings, width)
         for asked in (reading.label_column, reading.groups, reading.name_column)
@@ -70,6 +78,8 @@ def find_columns(
     if name is None:
         free = [c for c in range(width) if c != label and (ranks[c] > 1 or label is not None)]
         name = _name_column(table, headings, data, free, index, in_order)
+        if reading.name_column and name is not None:
+            raise missing_column(table, repr(reading.name_column), headings)
     if name is None and not in_order:
         return None
     others = [column for column in range(width) if column != name]
@@ -87,6 +97,13 @@ def find_columns(
     return Columns(skip, headings, name, next(items, None), group, labels, sure)
 
 
+def missing_column(table: str, what: str, headings: Row) -> DatasetError:
+    listed = ", ".join(headings[:12]) or "none"
+    return DatasetError(
+        f"{table} has no column {what} in rows that name these files (its headings: {listed})"
+    )
+
+
 def _rows_before_data(rows: list[Row], index: NameIndex, reading: Reading) -> int:
     """The header is the last of them, below any title."""
     asked = {
@@ -94,7 +111,7 @@ def _rows_before_data(rows: list[Row], index: NameIndex, reading: Reading) -> in
     }
     asked = {each for each in asked if each and not each.isdigit()}
     width = Counter(sum(map(bool, row)) for row in rows).most_common(1)[0][0] if rows else 0
-    header = None
+    header = 0
     for number, row in enumerate(rows[:50]):
         filled = [each for each in row if each]
         known = sum(
@@ -104,10 +121,10 @@ def _rows_before_data(rows: list[Row], index: NameIndex, reading: Reading) -> in
         if known >= min(2, max(width, 1)):
             return number + 1
         if len(filled) >= width and any(map(index.key, filled)):
-            break
+            return header
         if len(filled) >= width and not any(re.search(r"\d\.|^\d+$", each) for each in filled):
             header = number + 1
-    return header or 0
+    return 0
 
 
 def _asked_for(asked: str | None, headings: Row, width: int) -> int | None:

@@ -34,10 +34,17 @@ def telling_folders(folders: set[str]) -> dict[str, tuple[str, ...]]:
     def organised(parent: tuple[str, ...]) -> bool:
         """Beside bus/ and car/, a lone train/ is a class."""
         names = [_name(child) for child in children[parent]]
+        if len(names) > 1 and all(map(words.NUMBERED_CLASS.fullmatch, names)):
+            return False
         splits = sum(bool(words.SPLIT.fullmatch(name)) for name in names)
         return splits > 1 or 2 * sum(bool(words.STRUCTURE.fullmatch(n)) for n in names) > len(names)
 
     steps = {folder: telling(path) for folder, path in paths.items()}
+    # The only folder in test/ may be that same train/.
+    classes = {path[-1] for path in steps.values() if path}
+    for folder, path in paths.items():
+        if not steps[folder] and len(path) > root + 1 and path[-1] in classes:
+            steps[folder] = path[-1:]
     # A wrapper may also stand within train/ and test/.
     shared = _common_depth([path for path in steps.values() if path])
     return {folder: path[shared:] for folder, path in steps.items()}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shapeyard.datasets.entry import Entry, Skipped
 from shapeyard.datasets.forms.suffixes import SPREADSHEET_SUFFIXES
+from shapeyard.datasets.labels.columns import missing_column
 from shapeyard.datasets.labels.figures import figures
 from shapeyard.datasets.labels.paths import PathLabels, by_path, by_pattern
 from shapeyard.datasets.labels.table import Table, Tables
@@ -190,8 +191,4 @@ def _no_column(what: str, opened: list[Table]) -> DatasetError:
             "no table has a column that names these files; pass one with --labels, "
             "and its column with --name-column"
         )
-    headings = ", ".join(opened[0].columns.headings[:12]) or "none"
-    return DatasetError(
-        f"{opened[0].file.name} has no column {what} in rows that name these files "
-        f"(its headings: {headings})"
-    )
+    return missing_column(opened[0].file.name, what, opened[0].columns.headings)

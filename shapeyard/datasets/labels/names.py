@@ -41,7 +41,8 @@ def labels_in_names(stems: list[str], several: list[bool]) -> NameLabels:
     sizes = Counter(label for label in labels if label)
     nameless = {label for label in sizes if _is_nameless(label)}
     classes = {label: size for label, size in sizes.items() if label not in nameless}
-    if len(classes) < 2 or all(map(words.GENERIC_NAME.fullmatch, classes)):
+    generic = all(map(words.GENERIC_NAME.fullmatch, classes))
+    if len(classes) < 2 or (generic and not all(map(words.NUMBERED_CLASS.fullmatch, classes))):
         return NameLabels([None] * len(stems))
     odd = sum(1 for label, stem in zip(labels, stems, strict=True) if is_odd(label, stem))
     alone = [label for label, size in classes.items() if size == 1 and not all(several)]

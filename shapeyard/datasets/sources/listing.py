@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -14,12 +15,11 @@ from shapeyard.datasets.sources.file import DISK, File, natural_key
 from shapeyard.errors import DatasetError, UnusableShapeError
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recycle.bin"}
-#: What Shapeyard itself writes, and the names among them that nobody else would choose.
-_OUTPUT_MARKS = {"shapes.h5", "model.h5", "skipped.csv", "skeletons.graphml"}
-_OUTPUTS = _OUTPUT_MARKS | {
-    *("predictions.csv", "report.html", "summary.json", "duplicates.csv", "doubtful.csv"),
-    *("chain-codes.txt", "prototypes.txt", "measures.csv"),
-}
+#: What `run` and `export` write.
+_RESULT_MARKS = {"shapes.h5", "model.h5", "skipped.csv"}
+_RESULTS = _RESULT_MARKS | {"predictions.csv", "report.html", "summary.json"}
+_EXPORT_MARKS = {"chain-codes.txt", "prototypes.txt"}
+_EXPORTS = _EXPORT_MARKS | {"measures.csv"}
 
 
 @dataclass
@@ -71,13 +71,17 @@ def _add(listing: Listing, path: str, name: str, stack: ExitStack) -> None:
         return
     if not files:
         raise UnusableShapeError("it holds no files")
-    listing.files += sorted(_without_outputs(files), key=lambda file: natural_key(file.name))
+    if not (files := _without_outputs(files)):
+        raise UnusableShapeError(
+            "it holds only Shapeyard's own output; name a dataset, or one file"
+        )
+    listing.files += sorted(files, key=lambda file: natural_key(file.name))
 
 
 def _in_folder(path: str, name: str, skipped: list[Skipped], stack: ExitStack) -> list[File]:
     files = list(_walk(path, name, skipped, ()))
     # Beside loose shapes, an archive is most often their packed copy.
-    if any(file.suffix in SHAPE_SUFFIXES for file in files):
+    if _has_loose_shapes(files):
         return files
     opened = []
     for file in files:
@@ -128,10 +132,24 @@ def _is_clutter(name: str) -> bool:
 
 def _without_outputs(files: list[File]) -> list[File]:
     """An earlier job's results are not even listed as skipped, so that they change nothing."""
-    places = (file.name.rpartition("/") for file in files)
-    outputs = {folder + slash for folder, slash, base in places if base in _OUTPUT_MARKS}
-    unwanted = {folder + base for folder in outputs for base in _OUTPUTS}
-    return [file for file in files if file.name not in unwanted]
+    found: dict[str, set[str]] = defaultdict(set)
+    for folder, slash, base in (file.name.rpartition("/") for file in files):
+        if base in _RESULTS or base in _EXPORTS:
+            found[folder + slash].add(base)
+    unwanted = set()
+    for folder, bases in found.items():
+        if bases & _RESULT_MARKS:
+            unwanted |= {folder + base for base in _RESULTS}
+        # A user's own chain-codes.txt stands neither beside images nor beside the other two.
+        if bases & _EXPORT_MARKS and (len(bases & _EXPORTS) > 1 or _has_loose_shapes(files)):
+            unwanted |= {folder + base for base in _EXPORTS}
+    return [
+        file for file in files if file.name not in unwanted and not file.name.endswith(".graphml")
+    ]
+
+
+def _has_loose_shapes(files: list[File]) -> bool:
+    return any(file.suffix in SHAPE_SUFFIXES for file in files)
 
 
 def _printable(name: str) -> str:

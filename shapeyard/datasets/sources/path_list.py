@@ -4,6 +4,7 @@ import csv
 import os
 from collections.abc import Iterable
 from itertools import islice
+from pathlib import Path
 
 from shapeyard.datasets.forms.suffixes import SHAPE_SUFFIXES, TABLE_SUFFIXES
 from shapeyard.datasets.labels.rows import DELIMITERS
@@ -17,10 +18,9 @@ def paths_listed_in(given: list[str], *, with_list: bool) -> list[str]:
 
     ``with_list`` keeps the list among them, since it may hold labels too.
     """
-    file = File(given[0], DISK, given[0])
-    if len(given) > 1 or file.suffix not in TABLE_SUFFIXES or not os.path.isfile(file.key):
+    file, folder = File(given[0], DISK, given[0]), Path(given[0]).parent
+    if len(given) > 1 or file.suffix not in TABLE_SUFFIXES or not os.path.isfile(file.key):  # noqa: PTH113
         return given
-    folder = os.path.dirname(file.key)
     try:
         with blaming_the_file("unreadable list"), file.text() as text:
             for delimiter in DELIMITERS:
@@ -34,11 +34,11 @@ def paths_listed_in(given: list[str], *, with_list: bool) -> list[str]:
     return given
 
 
-def _paths(folder: str, rows: Iterable[list[str]]) -> list[str]:
+def _paths(folder: Path, rows: Iterable[list[str]]) -> list[str]:
     names = (
         next((cell for cell in map(str.strip, row) if _names_a_shape(cell)), None) for row in rows
     )
-    return [os.path.join(folder, name.replace("\\", "/")) for name in names if name]
+    return [str(folder / name.replace("\\", "/")) for name in names if name]
 
 
 def _names_a_shape(cell: str) -> bool:

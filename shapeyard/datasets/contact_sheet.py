@@ -1,0 +1,72 @@
+"""A picture of a dataset's masks as they were read, a class to a row."""
+
+from collections import defaultdict
+from importlib.util import find_spec
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from shapeyard.datasets.dataset import Dataset
+from shapeyard.datasets.decode import decode
+from shapeyard.datasets.entry import Entry
+from shapeyard.datasets.sources.file import natural_key
+from shapeyard.datasets.survey import spread
+from shapeyard.errors import UnusableShapeError
+from shapeyard.ragged import Array
+
+_COLUMNS, _MAX_CLASSES = 12, 100
+_CELL, _GAP, _CAPTION = 72, 6, 190
+#: A set of few classes fills this many rows.
+_LEAST_ROWS = 8
+_PAPER, _GROUND, _INK, _FAILED = (255, 255, 255), (226, 232, 240), (15, 23, 42), (220, 38, 38)
+
+
+def contact_sheet(dataset: Dataset) -> Image.Image:
+    """Shapes are dark on a grey ground whatever their polarity, so a misread one stands out."""
+    classes: dict[str | None, list[Entry]] = defaultdict(list)
+    for entry in dataset.entries:
+        classes[entry.label].append(entry)
+    labels = sorted(classes, key=lambda label: natural_key(label or ""))[:_MAX_CLASSES]
+    captions: dict[int, str] = {}
+    places: dict[Entry, tuple[int, int]] = {}
+    rows = 0
+    for label in labels:
+        chosen = spread(classes[label], _COLUMNS * max(1, _LEAST_ROWS // len(labels)))
+        captions[rows] = (
+            f"{' '.join((label or '(no label)').split())[:24]}\n{len(classes[label]):,}"
+        )
+        places |= {each: divmod(rows * _COLUMNS + n, _COLUMNS) for n, each in enumerate(chosen)}
+        rows += -(-len(chosen) // _COLUMNS)
+    if len(classes) > len(labels):
+        captions[rows], rows = f"and {len(classes) - len(labels):,} more classes", rows + 1
+
+    pitch = _CELL + _GAP
+    sheet = Image.new("RGB", (_CAPTION + _COLUMNS * pitch, _GAP + rows * pitch), _PAPER)
+    pen, font = ImageDraw.Draw(sheet), _font()
+    for row, caption in captions.items():
+        pen.multiline_text((_GAP, row * pitch + _CELL // 3), caption, _INK, font)
+    entries = sorted(places, key=lambda entry: (entry.file, entry.part))
+    for entry, payload in zip(entries, dataset.payloads(entries), strict=True):
+        row, column = places[entry]
+        left, top = _CAPTION + column * pitch, _GAP + row * pitch
+        try:
+            tile = _tile(decode(payload, dataset.decoding).mask)
+        except UnusableShapeError:
+            pen.text((left + _GAP, top + _CELL // 3), "skipped", _FAILED, font)
+        else:
+            sheet.paste(tile, (left + (_CELL - tile.width) // 2, top + (_CELL - tile.height) // 2))
+    return sheet
+
+
+def _tile(mask: Array) -> Image.Image:
+    size = [max(1, round(side * _CELL / max(mask.shape))) for side in mask.shape]
+    coverage = Image.fromarray(mask).convert("L").resize((size[1], size[0]), Image.Resampling.BOX)
+    return ImageOps.colorize(coverage, _GROUND, _INK)
+
+
+def _font() -> ImageFont.FreeTypeFont:
+    """Matplotlib's, found without importing it. Pillow's own has Latin letters only."""
+    spec = find_spec("matplotlib")
+    assert spec
+    assert spec.origin
+    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 13)

@@ -1,0 +1,231 @@
+import io
+import struct
+import warnings
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image, ImageDraw
+
+from shapeyard.datasets.dataset import open_dataset
+from shapeyard.datasets.decode import decode
+from shapeyard.datasets.options import Decoding, Reading
+from shapeyard.datasets.payload import Form, pack, pack_pixels
+from shapeyard.errors import UnusableShapeError
+from tests.datasets.making import FLAG, PNG, drawn, encoded, only, outcomes, placed, write
+
+GREY = FLAG.astype(np.uint8) * 255
+
+
+def painted(shape, ground, mask=FLAG):
+    return np.where(mask[..., None], shape, ground).astype(np.uint8)
+
+
+def with_palette(colours, **info):
+    image = Image.fromarray(FLAG.astype(np.uint8)).convert("P")
+    image.putpalette(colours)
+    image.info.update(info)
+    return image
+
+
+def tiff(pixels, **options):
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, pixels, **options)
+    return buffer.getvalue()
+
+
+def turned(kind, **options):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return encoded(np.rot90(GREY).copy(), kind, exif=exif, **options)
+
+
+def sheet_in_a_margin():
+    pixels = painted((0, 0, 0, 255), (255, 255, 255, 255))
+    pixels[:2, :, 3] = pixels[:, :1, 3] = 0
+    return pixels
+
+
+FORMS = {
+    "1-bit.png": encoded(FLAG),
+    "inverted.png": encoded(~FLAG),
+    "0-and-1.png": encoded(FLAG.astype(np.uint8)),
+    "16-bit.png": encoded(FLAG.astype(np.uint16) * 65535),
+    "16-bit-0-and-1.png": encoded(FLAG.astype(np.uint16)),
+    "16-bit-faint.png": encoded(FLAG.astype(np.uint16) * 40 + 30000),
+    "inverted-palette.png": encoded(with_palette([255] * 3 + [0] * 3)),
+    "colour-palette.gif": encoded(with_palette([0, 90, 0, 200, 0, 0]), "GIF"),
+    "transparent-ground.gif": encoded(with_palette([0] * 3 + [9] * 3, transparency=0), "GIF"),
+    "transparent-shape.png": encoded(with_palette([0] * 3 + [255] * 3, transparency=1)),
+    "black-on-transparent-black.png": encoded(painted((0, 0, 0, 255), (0, 0, 0, 0))),
+    "grey-and-alpha.png": encoded(painted((255, 128), (255, 0))),
+    "opaque-alpha.png": encoded(painted((0, 0, 0, 255), (255, 255, 255, 255))),
+    "unused-alpha.png": encoded(painted((255, 255, 255, 0), (0, 0, 0, 0))),
+    "sheet-in-a-transparent-margin.png": encoded(sheet_in_a_margin()),
+    "yellow-on-white.png": encoded(painted((255, 255, 0), (255, 255, 255))),
+    "red-on-equally-bright-green.png": encoded(painted((255, 0, 0), (0, 130, 0))),
+    "plain.bmp": encoded(GREY, "BMP"),
+    "1-bit.bmp": encoded(FLAG, "BMP"),
+    "plain.pbm": encoded(FLAG, "PPM"),
+    "plain.pgm": encoded(GREY, "PPM"),
+    "16-bit.pgm": encoded(FLAG.astype(np.uint16) * 1000, "PPM"),
+    "text.pgm": "P2 36 28 1\n" + " ".join(map(str, FLAG.ravel().astype(int))) + "\n",
+    "lossless.webp": encoded(GREY, "WEBP", lossless=True),
+    "lossy.webp": encoded(GREY, "WEBP", quality=80),
+    "noisy.jpg": encoded(GREY, "JPEG", quality=60),
+    "cmyk.jpg": encoded(Image.fromarray(GREY).convert("CMYK"), "JPEG", quality=95),
+    "turned.jpg": turned("JPEG", quality=95),
+    "turned.png": turned("PNG"),
+    "turned.tif": turned("TIFF"),
+    "fax.tif": encoded(FLAG, "TIFF", compression="group4"),
+    "lzw.TIFF": encoded(GREY, "TIFF", compression="tiff_lzw"),
+    "big-endian.tif": tiff(FLAG.astype(">u2") * 300),
+    "bigtiff.tif": tiff(GREY, bigtiff=True),
+    "planar.tif": tiff(np.stack([GREY, GREY, 0 * GREY]), photometric="rgb", planarconfig=2),
+    "16-bit-colour.tif": tiff(painted((1, 0, 0), (0, 0, 0)).astype(np.uint16), photometric="rgb"),
+    "not-a-number.tif": tiff(np.where(FLAG, 0.7, np.nan).astype(np.float32)),
+    **{f"{kind}.tif": tiff(FLAG.astype(kind)) for kind in ("bool", "i1", "i4", "u4", "i8")},
+    **{f"{kind}.tif": tiff(FLAG.astype(kind) * 0.9) for kind in ("f2", "f4", "f8")},
+    "a-png-named.jpg": PNG,
+    "a-png-named.tif": PNG,
+    "no-suffix": PNG,
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_of_an_image_gives_the_same_mask(tmp_path, name):
+    write(tmp_path, {name: FORMS[name]})
+    assert np.array_equal(placed(only(tmp_path / name), FLAG.shape), FLAG)
+
+
+def mask_of(pixels, **decoding):
+    return decode(pack_pixels(pixels), Decoding(**decoding)).mask
+
+
+def test_a_smooth_edge_is_cut_at_half_cover_in_every_depth_and_polarity():
+    large = Image.new("L", (640, 480))
+    ImageDraw.Draw(large).ellipse((70, 90, 590, 333), fill=255)
+    grey = np.asarray(large.reduce(8))
+    mask = mask_of(grey)
+    assert mask[grey > 140].all()
+    assert not mask[grey < 115].any()
+    alpha = np.dstack([np.zeros_like(grey), grey])
+    for form in (255 - grey, grey * np.uint16(257), (grey / 255).astype(np.float32), alpha):
+        assert np.array_equal(mask_of(form), mask)
+
+
+@pytest.mark.parametrize("margin", [0, 400])
+def test_a_shape_stands_out_from_a_noisy_ground_however_wide(margin):
+    mask = np.pad(FLAG, margin)
+    noisy = np.random.default_rng(0).normal(60 + 130 * mask, 12).astype(np.float32)
+    assert np.array_equal(mask_of(noisy), mask)
+
+
+def test_a_pale_part_of_a_shape_stays_with_it():
+    pixels = np.where(FLAG, 0, 255).astype(np.uint8)
+    pixels[16:][FLAG[16:]] = 200
+    assert np.array_equal(mask_of(pixels), FLAG)
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12)).filter(np.any))
+def test_any_mask_with_a_margin_reads_back_in_either_polarity(mask):
+    mask = np.pad(mask, 1)
+    for pixels in (mask, ~mask):
+        assert np.array_equal(decode(pack(Form.IMAGE, encoded(pixels)), Decoding()).mask, mask)
+
+
+THICK_ONE = drawn("..### .#### ##### ##### ##### ##### ##### #####", scale=2)
+RING = drawn("..###.. .#...#. #.....# #.....# .#...#. ..###..", scale=3)
+
+
+@pytest.mark.parametrize("inverted", [False, True])
+def test_cropped_ink_that_is_ambiguous_alone_follows_its_set(tmp_path, inverted):
+    files = {f"{n}.png": encoded(RING ^ inverted) for n in range(5)}
+    write(tmp_path, files | {"9.png": encoded(THICK_ONE ^ inverted)})
+    assert np.array_equal(outcomes(tmp_path, labelled=True)["9.png", ""].mask, THICK_ONE)
+
+
+def test_a_model_settles_only_the_images_that_are_ambiguous(tmp_path):
+    write(tmp_path, {"clear.png": encoded(FLAG), "thick.png": encoded(~THICK_ONE)})
+    clear, thick = outcomes(tmp_path, trained_on=Decoding(usual_foreground="dark")).values()
+    assert np.array_equal(clear.mask, FLAG)
+    assert np.array_equal(thick.mask, THICK_ONE)
+
+
+def test_a_forced_foreground_wins_and_a_model_keeps_it_where_it_had_to_be_forced(tmp_path):
+    write(tmp_path, "1.png 2.png")
+    assert np.array_equal(only(tmp_path / "1.png", foreground="dark").mask, ~FLAG)
+    with open_dataset([tmp_path], Reading(foreground="dark")) as dataset:
+        assert np.array_equal(only(tmp_path / "1.png", trained_on=dataset.decoding).mask, ~FLAG)
+    write(tmp_path, {"new/3.png": encoded(~FLAG)})
+    with open_dataset([tmp_path / "1.png"], Reading(foreground="light")) as dataset:
+        assert np.array_equal(only(tmp_path / "new", trained_on=dataset.decoding).mask, FLAG)
+
+
+def huge_png(side):
+    header = b"IHDR" + struct.pack(">II", side, side) + PNG[24:29]
+    return PNG[:12] + header + struct.pack(">I", zlib.crc32(header)) + PNG[33:]
+
+
+NOISE = np.random.default_rng(0).normal(128, 5, (60, 60)).astype(np.uint8)
+BAD = {
+    "empty.png": (b"", "empty file"),
+    "white.png": (encoded(np.ones((9, 9), bool)), "blank"),
+    "blank-scan.png": (encoded(NOISE), "blank"),
+    "text.png": ("<html>Not found</html>", "not a PNG"),
+    "cut.png": (encoded(NOISE)[:900], "truncated"),
+    "cut.jpg": (encoded(NOISE, "JPEG")[:-200], "truncated"),
+    "cut.tif": (tiff(NOISE)[:900], "truncated"),
+    "huge.png": (huge_png(13_000), "over the limit"),
+    "vast.png": (huge_png(200_000), "over the limit"),
+    "film.gif": (
+        encoded(GREY, "GIF", save_all=True, append_images=[Image.fromarray(~GREY)]),
+        "frames",
+    ),
+    "notes.pdf": (b"%PDF-1.4\n\0\1", "not an image"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_file_is_skipped_with_its_cause(tmp_path, name, capfd):
+    content, cause = BAD[name]
+    assert cause in only(write(tmp_path, {name: content}) / name)
+    assert capfd.readouterr().err == ""
+
+
+@given(st.sampled_from(sorted(set(FORMS) - {"text.pgm"})), st.data())
+def test_a_damaged_image_gives_a_mask_or_a_named_error(tmp_path_factory, name, data):
+    content = bytearray(FORMS[name])
+    for _ in range(3):
+        content[data.draw(st.integers(0, min(len(content), 200) - 1))] = data.draw(
+            st.integers(0, 255)
+        )
+    folder = write(tmp_path_factory.mktemp("damaged"), {name: bytes(content)})
+    found = outcomes(folder / name).values()
+    assert found
+    assert all("\n" not in each if isinstance(each, str) else each.mask.any() for each in found)
+
+
+@given(
+    arrays(
+        st.sampled_from(["u1", "i2", "u8", "f2", "f8"]),
+        array_shapes(min_dims=2, max_dims=3, max_side=4),
+    )
+)
+def test_any_pixels_give_a_mask_or_are_blank(pixels):
+    try:
+        assert mask_of(pixels).any()
+    except UnusableShapeError as error:
+        assert str(error).startswith("blank")  # noqa: PT017
+
+
+def test_decoding_in_threads_leaves_the_warning_filters_as_they_were():
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(mask_of, [NOISE > 128] * 400))
+    assert warnings.filters == before
