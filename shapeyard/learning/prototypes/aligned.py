@@ -3,9 +3,11 @@
 import numpy as np
 
 from shapeyard.learning.prototypes.alignment import Aligner, sum_by_owner, warp_distances, warps
-from shapeyard.learning.prototypes.contours import POINTS, features_of, tangents
+from shapeyard.learning.prototypes.alignment_kernels import POINTS
+from shapeyard.learning.prototypes.contours import features_of, tangents
 from shapeyard.learning.prototypes.fusion import directions_of
 from shapeyard.learning.prototypes.records import Prototypes
+from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array, Ragged
 
 
@@ -14,10 +16,10 @@ def singles(codes: Ragged, rows: Array) -> Prototypes:
     return _record(features_of(codes), Ragged.from_lengths(rows, np.ones(len(rows))))
 
 
-def merge(prototypes: Prototypes, size: int, invariant: bool) -> Prototypes:
+def merge(prototypes: Prototypes, size: int, orientation: Orientation) -> Prototypes:
     """Merge until ``size`` are left. Each prototype weighs as much as it has members."""
     features, weights = prototypes.features, prototypes.members.lengths
-    poses = Aligner(features, invariant).poses(features)
+    poses = Aligner(features, orientation).poses(features)
     distances = warp_distances(features, features, poses)
     distances = np.sqrt(distances + distances.T)
     owners = ward_groups(distances, weights, size)

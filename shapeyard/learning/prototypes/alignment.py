@@ -10,15 +10,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from shapeyard.learning.prototypes.alignment_kernels import BLOCK, add_rows, best_poses, warp
-from shapeyard.learning.prototypes.contours import CHANNELS, POINTS, VECTOR_CHANNELS
+from shapeyard.learning.prototypes.alignment_kernels import (
+    BLOCK,
+    CHANNELS,
+    HARMONICS,
+    POINTS,
+    VECTORS,
+    add_rows,
+    best_poses,
+    warp,
+)
+from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array
 
 SHORTLIST = 24
-REACH = 8
-PENALTY = 0.5
 
-_HARMONICS = np.arange(-6, 7)
+_HARMONICS = np.arange(HARMONICS) - HARMONICS // 2
 _STARTS = np.arange(0, POINTS, 3)
 _ANGLES = 2 * np.pi * np.outer(_STARTS, _HARMONICS) / POINTS
 _WAVES = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1).astype(np.float32)
@@ -57,8 +64,10 @@ class Warps:
 class Aligner:
     """The features of some prototypes, ready to meet any number of queries."""
 
-    def __init__(self, prototypes: Array, invariant: bool) -> None:
-        self._prototypes, self._invariant = prototypes, invariant
+    def __init__(self, prototypes: Array, orientation: Orientation) -> None:
+        self._prototypes = prototypes
+        self._may_turn = orientation is not Orientation.UPRIGHT
+        self._may_mirror = self._may_turn and orientation is not Orientation.HANDED
         spectra = _spectra(prototypes)
         self._energies = np.square(spectra).sum(axis=(1, 2, 3))
         blocks = np.zeros((-(-len(spectra) // BLOCK) * BLOCK, *spectra.shape[1:]), np.float32)
@@ -68,17 +77,16 @@ class Aligner:
     def poses(self, queries: Array) -> Poses:
         """The best pose of each query (rows) on each prototype (columns)."""
         spectra, shape = _spectra(queries), (len(queries), len(self._blocks), BLOCK)
-        scores, poses = np.full(shape, -1e30, np.float32), np.zeros(shape, np.int32)
+        found = np.full(shape, -1e30, np.float32), np.zeros(shape, np.int32)
         turns = np.zeros((*shape[:2], 2, BLOCK), np.float32)
-        vectors = VECTOR_CHANNELS // 2
-        best_poses(spectra, self._blocks, vectors, _WAVES, self._invariant, scores, poses, turns)
+        best_poses(spectra, self._blocks, _WAVES, self._may_turn, self._may_mirror, *found, turns)
         scores, poses, x, y = (
             each.reshape(len(queries), -1)[:, : len(self._prototypes)]
-            for each in (scores, poses, turns[:, :, 0], turns[:, :, 1])
+            for each in (*found, turns[:, :, 0], turns[:, :, 1])
         )
         length = np.sqrt(x * x + y * y)
         turn = np.ones(scores.shape, np.complex64)
-        np.divide(x - 1j * y, length, out=turn, where=self._invariant & (length > 0))
+        np.divide(x - 1j * y, length, out=turn, where=self._may_turn & (length > 0))
         coarse = np.square(spectra).sum(axis=(1, 2, 3))[:, None] + self._energies - 2 * scores
         query, prototype = np.broadcast_arrays(*np.indices(scores.shape, sparse=True))
         return Poses(query, prototype, _STARTS[poses >> 1], poses & 1, turn, coarse.clip(0))
@@ -126,14 +134,13 @@ def _warp(queries: Array, prototypes: Array, poses: Poses, kept: int) -> Warps:
     distances = np.empty(len(pairs), np.float32)
     partners = np.empty((kept, POINTS), np.int32)
     features = np.empty((kept, CHANNELS, POINTS), np.float32)
-    rules = VECTOR_CHANNELS, REACH, PENALTY
-    warp(queries, prototypes, pairs, poses.turn.ravel(), *rules, distances, partners, features)
+    warp(queries, prototypes, pairs, poses.turn.ravel(), distances, partners, features)
     return Warps(distances.reshape(poses.query.shape), partners, features)
 
 
 def _spectra(features: Array) -> Array:
     """``(n, harmonics, channels, 2)``, with each vector as one complex channel."""
-    vectors = features[:, 0:VECTOR_CHANNELS:2] + 1j * features[:, 1:VECTOR_CHANNELS:2]
-    signals = np.concatenate([vectors, features[:, VECTOR_CHANNELS:]], axis=1)
+    vectors = features[:, 0 : 2 * VECTORS : 2] + 1j * features[:, 1 : 2 * VECTORS : 2]
+    signals = np.concatenate([vectors, features[:, 2 * VECTORS :]], axis=1)
     low = np.fft.fft(signals, norm="forward")[..., _HARMONICS].swapaxes(1, 2)
     return np.ascontiguousarray(np.stack([low.real, low.imag], axis=-1), np.float32)

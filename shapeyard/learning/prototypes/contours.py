@@ -9,11 +9,8 @@ import numpy as np
 
 from shapeyard.compiled import kernel
 from shapeyard.geometry.chain_code import STEPS
+from shapeyard.learning.prototypes.alignment_kernels import POINTS
 from shapeyard.ragged import Array, Ragged
-
-POINTS = 96
-VECTOR_CHANNELS = 4
-CHANNELS = 9
 
 _FINE = 4 * POINTS  # Points are measured on an outline of this many, and spans are counted in them.
 _AT = np.arange(0, _FINE, _FINE // POINTS)
@@ -33,14 +30,15 @@ def features_of(codes: Ragged) -> Array:
     position = outline[:, _AT]
 
     def away(span: int) -> Array:
-        return outline[:, (_AT + span) % _FINE]
+        return np.take(outline, _AT + span, axis=1, mode="wrap")
 
     def bend(span: int) -> Array:
         return _unit((away(span) - position) * (position - away(-span)).conj()).imag
 
     normal = 1j * _unit(away(6) - away(-6))
     straightness = np.abs(away(38) - away(-38)) / (2 * 38 * edge_length)
-    roughness = sum(kinks[:, (_AT + span) % _FINE] for span in range(-10, 11)) / 21
+    running = np.pad(kinks, ((0, 0), (11, 10)), "wrap").cumsum(axis=1)
+    roughness = (running[:, _AT + 21] - running[:, _AT]) / 21
     vectors = [position.real, position.imag, normal.real, normal.imag]
     scalars = [2 * np.abs(position), bend(16), bend(38), 2 * straightness, 2.8 * roughness]
     return np.ascontiguousarray(np.stack(vectors + scalars, axis=1), np.float32)
@@ -101,7 +99,8 @@ def _resample(codes: Array, offsets: Array, steps: Array, work: Array, out: Arra
         edge, length, ahead = 0j, 0.0, 0.0
         for k in range(out.shape[1]):
             while ahead < 0:
-                before, at = at, (at + direction) % count
+                before, at = at, at + direction
+                at = 0 if at == count else count - 1 if at < 0 else at
                 edge = points[at] - points[before]
                 length = _length(edge)
                 ahead += length

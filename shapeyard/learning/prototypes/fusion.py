@@ -68,7 +68,8 @@ def resample(code: Array, length: int) -> Array:
 
 def vectors_of(directions: ArrayLike) -> Array:
     """Complex unit vectors, x to the right and y up. "?" gives zero."""
-    return np.nan_to_num(np.exp(np.asarray(directions, np.float64) * (1j * np.pi / 4)))
+    vectors: Array = np.exp(np.asarray(directions, np.float64) * (1j * np.pi / 4))
+    return np.where(np.isnan(vectors), 0, vectors)
 
 
 def directions_of(vectors: Array) -> Array:

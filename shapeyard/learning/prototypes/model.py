@@ -48,11 +48,11 @@ class PrototypeModel:
                 f"chain codes were compared at 1/{matching.shortening} of their length, for speed"
             )
             return [note] if matching.shortening > 1 else []
-        note = "prototypes match " + ("turned or mirrored" if matching.invariant else "upright")
+        note = f"prototypes: orientation is {matching.orientation}"
         if matching.trials:
             note += (
-                f" (of {matching.trials} training shapes, {matching.upright_errors} were wrong"
-                f" upright and {matching.invariant_errors} when free to turn)"
+                f" (mistakes among {matching.trials} training shapes: {matching.invariant_errors}"
+                f" invariant, {matching.handed_errors} handed, {matching.upright_errors} upright)"
             )
         return [note]
 
@@ -80,7 +80,7 @@ class PrototypeModel:
 
     @cached_property
     def _aligner(self) -> Aligner:
-        return Aligner(self.prototypes.features, self.matching.invariant)
+        return Aligner(self.prototypes.features, self.matching.orientation)
 
     @cached_property
     def _targets(self) -> Targets:

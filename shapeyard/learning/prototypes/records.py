@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array, Ragged
 
 
@@ -14,14 +15,15 @@ from shapeyard.ragged import Array, Ragged
 class Matching:
     """Whether contours may be turned and mirrored to match, and the evidence for that.
 
-    ``trials`` training shapes were each labelled by the nearest of the others, both ways. There
+    ``trials`` training shapes were each labelled by the nearest of the others, in each way. There
     are none where the settings left no choice. The edit distance sees chain codes at
     ``1 / shortening`` of their length.
     """
 
-    invariant: bool
+    orientation: Orientation
     trials: int = 0
     invariant_errors: int = 0
+    handed_errors: int = 0
     upright_errors: int = 0
     shortening: int = 1
 

@@ -13,25 +13,29 @@ from shapeyard.learning.prototypes import aligned
 from shapeyard.learning.prototypes.alignment import Aligner, Poses, least, sum_by_owner, warps
 from shapeyard.learning.prototypes.confidence import shares
 from shapeyard.learning.prototypes.records import Prototypes
+from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array
 
-PASSES = 4
-OWN, RIVALS = 3, 5  # Prototypes that each shape acts on.
-SOFTNESS = 4.0
-ANCHOR = 1.0  # The members' mean holds a prototype back as strongly as this many wrong shapes pull.
+RATES = (1.0, 0.7, 0.5, 0.3)  # Of each pass. They fall, or prototypes swing between rivals.
+OWN, RIVALS = 3, 7  # Prototypes that each shape acts on.
+SOFTNESS = 3.5
+ANCHOR = 0.5  # How strongly the members' mean holds a prototype back. A wrong shape pulls with 1.
 
 
 def refine(
-    prototypes: Prototypes, labels: Array, invariant: bool, batches: Sequence[tuple[Array, Array]]
+    prototypes: Prototypes,
+    labels: Array,
+    orientation: Orientation,
+    batches: Sequence[tuple[Array, Array]],
 ) -> Prototypes:
     """``labels`` are the prototypes' classes; ``batches`` hold shapes' features and classes."""
     means = prototypes.features
-    aligner = Aligner(means, invariant)
+    aligner = Aligner(means, orientation)
     contests = [_contest(aligner.poses(shapes), given, labels) for shapes, given in batches]
     # In a sample, each shape is noisy evidence against a mean of many.
     anchor = ANCHOR * len(prototypes.members.values) / sum(len(given) for _, given in batches)
     current = means
-    for _ in range(PASSES):
+    for rate in RATES:
         step, inertia = anchor * (means - current), np.full(len(means), 2 * anchor, np.float32)
         for (shapes, given), poses in zip(batches, contests, strict=True):
             met = warps(shapes, current, poses)
@@ -42,7 +46,7 @@ def refine(
                 np.bincount(owners, pulls, len(means)).astype(np.float32)[:, None, None] * current
             )
             inertia += np.bincount(owners, np.abs(pulls), len(means))
-        current = current + step / inertia[:, None, None]
+        current = current + rate * step / inertia[:, None, None]
     return replace(prototypes, features=current, directions=aligned.directions(current))
 
 

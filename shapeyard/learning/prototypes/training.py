@@ -34,10 +34,10 @@ def match(training: Training) -> Matching:
     """Decide how contours are compared."""
     if training.learning.merge is Merge.REGULARITY:
         lengths = training.descriptors.chain_codes.lengths[training.rows]
-        return Matching(invariant=False, shortening=regularity.shortening(lengths))
+        return Matching(Orientation.UPRIGHT, shortening=regularity.shortening(lengths))
     if training.learning.orientation is Orientation.AUTO:
-        return orientation.try_both(training)
-    return Matching(invariant=training.learning.orientation is Orientation.INVARIANT)
+        return orientation.choose(training)
+    return Matching(training.learning.orientation)
 
 
 def merge(training: Training, members: Array, matching: Matching) -> Prototypes:
@@ -94,10 +94,10 @@ def at_compressions(
 
 def each_left_out(training: Training, rows: Array) -> Iterator[tuple[Training, PrototypeModel]]:
     """For each of ``rows``, the model that never saw it. Unchanged classes are merged once."""
-    merged: dict[tuple[bytes, bool, int], Prototypes] = {}
+    merged: dict[tuple[bytes, Orientation, int], Prototypes] = {}
 
     def merge_once(rest: Training, members: Array, matching: Matching) -> Prototypes:
-        key = members.tobytes(), matching.invariant, matching.shortening
+        key = members.tobytes(), matching.orientation, matching.shortening
         if key not in merged:
             merged[key] = merge(rest, members, matching)
         return merged[key]
@@ -110,7 +110,7 @@ def each_left_out(training: Training, rows: Array) -> Iterator[tuple[Training, P
 def warm_up() -> None:
     """Compile every kernel of both merges."""
     codes, rows = Ragged.from_rows([[0, 6, 4, 2], [0, 5, 2]], np.uint8), np.arange(2)
-    aligned.merge(aligned.singles(codes, rows), 1, invariant=True)
+    aligned.merge(aligned.singles(codes, rows), 1, Orientation.INVARIANT)
     regularity.merge(regularity.singles(codes, rows), 1, tolerance=0.5)
 
 
@@ -145,7 +145,7 @@ def _reduce(
         ]
         return _reduce(Prototypes.concatenate(reduced), size, matching, learning)
     if learning.merge is Merge.ALIGNED:
-        return aligned.merge(prototypes, size, matching.invariant)
+        return aligned.merge(prototypes, size, matching.orientation)
     return regularity.merge(prototypes, size, learning.tolerance)
 
 

@@ -33,7 +33,7 @@ def refined(model: PrototypeModel, training: Training) -> PrototypeModel:
         (features_of(training.descriptors.chain_codes.take(rows)), training.labels[rows])
         for rows in model.batches(training.rows[sample])
     ]
-    prototypes = refine(model.prototypes, model.labels, model.matching.invariant, batches)
+    prototypes = refine(model.prototypes, model.labels, model.matching.orientation, batches)
     return replace(model, prototypes=prototypes)
 
 
