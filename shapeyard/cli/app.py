@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 from shapeyard import __version__
-from shapeyard.cli import classify, cluster, demo, evaluate, jobs, start
+from shapeyard.cli import (
+    classify,
+    cluster,
+    demo,
+    evaluate,
+    explain,
+    jobs,
+    show,
+    start,
+)
 from shapeyard.errors import ShapeyardError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -29,6 +38,8 @@ def shapeyard(
 
 for main_command in (demo.demo, start.run, evaluate.evaluate, classify.classify, classify.similar):
     app.command()(main_command)
+for data_command in (show.show, explain.explain, inspect.inspect, export.export):
+    app.command()(data_command)
 for command in (
     *(start.submit, jobs.status, jobs.wait, jobs.fetch, jobs.cancel, jobs.retry, jobs.clean),
     *(cluster.worker, cluster.workers, cluster.up),
