@@ -15,6 +15,8 @@ from shapeyard.ragged import Array
 
 if TYPE_CHECKING:
     import networkx as nx
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 class Measures(NamedTuple):
@@ -88,6 +90,20 @@ class Description:
             specks_dropped=self.outlines.specks_dropped,
             pinholes_filled=self.outlines.pinholes_filled,
         )
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draw the contour, the polygon, the skeleton and the paths, as `shapeyard show` does.
+
+        With ``ax``, only the shape and its skeleton are drawn, into those axes.
+        """
+        from shapeyard.report.figures.description import plot
+
+        return plot(self, ax)
+
+    def _repr_png_(self) -> bytes:
+        from shapeyard.report.figures.description import description_picture
+
+        return description_picture(self)._repr_png_()
 
     def __repr__(self) -> str:
         steps, ends = len(self.chain_code), len(self.axis.ends)

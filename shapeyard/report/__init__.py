@@ -1,1 +1,1 @@
-"""Pictures and the HTML report."""
+"""Pictures, and the HTML report of a job."""

@@ -14,7 +14,7 @@ from shapeyard.tasks.pipeline.files import load, save
 from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds, training_of
 from shapeyard.tasks.plan import Unit
 
-_COMPRESSIONS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98)
+_COMPRESSIONS = (0, 0.5, 0.75, 0.9, 0.95, 0.98)
 _MAX_CLASSES = 100
 _MAX_TRAINED = 1500
 _MAX_TESTED = 600

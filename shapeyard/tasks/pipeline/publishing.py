@@ -19,6 +19,7 @@ from shapeyard.tasks.pipeline.evaluation import Predictions
 from shapeyard.tasks.pipeline.extraction import Outcomes, all_outcomes
 from shapeyard.tasks.pipeline.files import CATALOGUE, MODEL, SHAPES, gathered, load
 from shapeyard.tasks.pipeline.prepare import Catalogue, Skips
+from shapeyard.tasks.pipeline.reporting import publish_report
 from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds
 from shapeyard.tasks.plan import Unit
 
@@ -69,6 +70,7 @@ def publish(job: Job, unit: Unit) -> None:
     if request.kind != "evaluate":
         with job.publishing("predictions.csv") as path:
             write_predictions(path, findings)
+        publish_report(job, summary, findings, skipped)
         job.publish_unit(SHAPES, "shapes.h5")
     if request.kind == "train":
         job.publish_unit(MODEL, "model.h5")

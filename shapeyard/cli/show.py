@@ -1,0 +1,53 @@
+"""`shapeyard show`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shapeyard.cli.options import with_settings
+from shapeyard.datasets.options import Reading
+from shapeyard.errors import ShapeyardError
+from shapeyard.parameters import Extraction
+
+Image = Annotated[str, typer.Argument(help="A file with one shape, or with --item several.")]
+Item = Annotated[
+    str | None, typer.Option(help="The page, line, pixel value or annotation id of the shape.")
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(help="A .png or .svg file; by default a PNG here, named after the image."),
+]
+
+
+@with_settings
+def show(
+    image: Image, reading: Reading, extraction: Extraction, item: Item = None, out: Out = None
+) -> None:
+    """Draw a shape's contour, polygon, pruned skeleton and paths.
+
+    Example: shapeyard show bird07.png --out bird.svg
+    """
+    path = picture_path(out, image, item, "show")
+
+    from shapeyard.geometry.description import describe
+    from shapeyard.report.figures.description import description_picture
+    from shapeyard.report.one_shape import read_one
+    from shapeyard.report.text import last_part
+
+    shape = read_one(image, item, reading)
+    picture = description_picture(describe(shape.silhouette.mask, **extraction.model_dump()))
+    picture.headline(last_part(shape.name))
+    picture.save(path)
+    print(path)
+
+
+def picture_path(out: Path | None, image: str, item: str | None, command: str) -> Path:
+    if out is None:
+        parts = (Path(image).stem, Path(item or "").stem, command)
+        return Path("-".join(filter(None, parts)) + ".png")
+    if out.suffix.lower() not in (".png", ".svg"):
+        raise ShapeyardError(f"--out must name a .png or .svg file, not {out}")
+    if out.resolve() == Path(image).resolve():
+        raise ShapeyardError(f"--out would overwrite the image {image}; choose another name")
+    return out

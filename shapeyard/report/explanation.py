@@ -1,0 +1,125 @@
+"""Why a model gave one shape its label."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapeyard.datasets.options import Reading
+from shapeyard.errors import UnusableShapeError
+from shapeyard.geometry.contour import Outlines
+from shapeyard.learning.descriptors import Descriptors, extract
+from shapeyard.learning.methods import Answers, answer, score
+from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.pictures import Alignment, align
+from shapeyard.parameters import Method
+from shapeyard.ragged import Array
+from shapeyard.report.influence import Influence, influence
+from shapeyard.report.nearness import Nearness
+from shapeyard.report.one_shape import read_one
+from shapeyard.report.text import shape_name, shown
+from shapeyard.storage.model import Examples, Model, open_model, read_examples
+from shapeyard.storage.records import read_record
+
+NEAREST = 4
+NEAREST_RIVALS = 2
+# Probabilities are single precision, in which anything smaller may have become 0.
+_LEAST_PROBABILITY = 1e-37
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    name: str
+    label: str
+    outlines: Outlines
+
+
+@dataclass(frozen=True)
+class NearestPrototype:
+    label: str
+    members: int
+    alignment: Alignment
+
+
+@dataclass(frozen=True)
+class Explanation:
+    name: str
+    outlines: Outlines
+    method: Method
+    #: The chosen class and, unless the model knows no other, the runner-up.
+    labels: list[str]
+    answers: Answers
+    influence: Influence | None
+    nearest: list[Neighbour]
+    #: The nearest training shapes of the runner-up.
+    rivals: list[Neighbour]
+    prototype: NearestPrototype | None
+
+
+def explanation(
+    model_path: str | os.PathLike[str],
+    image: str,
+    item: str | None,
+    reading: Reading,
+    method: Method | None,
+) -> Explanation:
+    with open_model(model_path) as file:
+        model, examples = read_record(file, Model), read_examples(file)
+        chosen = model.classifiers.choose(method)
+        named = read_one(image, item, reading, model.decoding)
+        mask, code = named.silhouette.mask, named.silhouette.chain_code
+        shape = _described(mask, model, model.classifiers.methods[0], code)
+        answers = answer(model.classifiers[chosen], shape, top=2)
+        classes, outlines = answers.labels[0], shape.drawings.outlines(0)
+
+        nearness, labels = Nearness(examples, model.learning), examples.names.label[:]
+        nearest = nearness.to_shape(shape, np.flatnonzero(labels != b""))
+        rivals = np.flatnonzero(np.isin(labels, model.classes[classes[1:]]))
+        return Explanation(
+            name=named.name,
+            outlines=outlines,
+            method=chosen,
+            labels=[shown(name, 28) for name in model.classes[classes]],
+            answers=answers,
+            influence=_influence(outlines, model, chosen, classes) if len(classes) > 1 else None,
+            nearest=_neighbours(examples, nearest[:NEAREST]),
+            rivals=_neighbours(examples, nearness.to_shape(shape, rivals)[:NEAREST_RIVALS]),
+            prototype=_prototype(model.classifiers.prototypes, model.classes, shape.chain_codes[0]),
+        )
+
+
+def _described(mask: Array, model: Model, method: Method, code: Array | None = None) -> Descriptors:
+    shape = extract(mask, model.extraction, [method], chain_code=code)
+    return Descriptors.of([shape], model.extraction, [method])
+
+
+def _influence(outlines: Outlines, model: Model, method: Method, classes: Array) -> Influence:
+    def log_odds(mask: Array) -> float:
+        try:
+            probabilities, _ = score(model.classifiers[method], _described(mask, model, method))
+        except UnusableShapeError:  # The chord left nothing, which favours neither class.
+            return 0.0
+        chosen, runner_up = np.log(probabilities[0, classes].clip(_LEAST_PROBABILITY))
+        return float(chosen - runner_up)
+
+    return influence(outlines, log_odds)
+
+
+def _neighbours(examples: Examples, rows: Array) -> list[Neighbour]:
+    names = examples.names
+    return [
+        Neighbour(
+            shape_name(names.source[row], names.item[row]),
+            shown(names.label[row], 22),
+            examples.drawings.outlines(row),
+        )
+        for row in rows
+    ]
+
+
+def _prototype(model: PrototypeModel | None, names: Array, code: Array) -> NearestPrototype | None:
+    if model is None:
+        return None
+    alignment = align(model, code)
+    label = shown(names[model.labels[alignment.prototype]], 22)
+    return NearestPrototype(label, len(model.prototypes.members[alignment.prototype]), alignment)

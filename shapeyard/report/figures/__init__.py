@@ -1,0 +1,1 @@
+"""Pictures of one shape, in Matplotlib. Nothing here touches pyplot."""

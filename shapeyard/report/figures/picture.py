@@ -1,0 +1,79 @@
+"""What the pictures share: colours, a way to draw a shape, and files."""
+
+import io
+import warnings
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path as Curve
+
+from shapeyard.errors import ShapeyardError
+from shapeyard.geometry.contour import Outlines
+from shapeyard.ragged import Array
+from shapeyard.storage.atomic import replacing
+
+INK, SOFT, BODY, RULE = "#1d2530", "#5b6675", "#d9dfe7", "#c5ccd6"
+BLUE, RED, ORANGE = "#2563a8", "#c8372d", "#e0701a"
+
+_MAX_POINTS_DRAWN = 4000
+
+
+class Picture(Figure):
+    """A figure that a notebook shows by itself, with no backend chosen."""
+
+    def __init__(self, width: float, height: float) -> None:
+        super().__init__((width, height), dpi=110, facecolor="white", layout="constrained")
+
+    def _repr_png_(self) -> bytes:
+        png = io.BytesIO()
+        self.savefig(png, format="png")
+        return png.getvalue()
+
+    def headline(self, text: str) -> None:
+        self.suptitle(text, color=INK, fontsize=13, fontweight="bold", parse_math=False)
+
+    def save(self, path: Path) -> None:
+        """In the format that the suffix names. The same picture gives the same bytes."""
+        # Text stays text in an SVG, so the viewer's fonts supply the scripts that ours lacks.
+        style = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "shapeyard"})
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with style, warnings.catch_warnings(), replacing(path) as temporary:
+                warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+                self.savefig(temporary, format=path.suffix[1:].lower(), metadata={"Date": None})
+        except OSError as error:
+            raise ShapeyardError(f"cannot write {path}: {error.strerror}") from None
+
+
+def title(axes: Axes, text: str, size: float = 10) -> None:
+    axes.set_title(text, color=INK, fontsize=size, parse_math=False)
+
+
+def caption(axes: Axes, text: str) -> None:
+    axes.set_xlabel(text, color=SOFT, fontsize=8.5, parse_math=False)
+
+
+def as_canvas(axes: Axes) -> None:
+    """Square pixels, rows running down, and no frame."""
+    axes.set(xticks=[], yticks=[], frame_on=False)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.yaxis.set_inverted(True)
+    axes.margins(0.07)
+
+
+def draw_shape(axes: Axes, outlines: Outlines, colour: str = BODY) -> None:
+    chains = [outlines.points(each) for each in range(len(outlines))]
+    rings = [Curve(ring(points[:: len(points) // _MAX_POINTS_DRAWN + 1])) for points in chains]
+    whole = Curve.make_compound_path(*rings)
+    axes.add_artist(PathPatch(whole, color=colour, linewidth=1, joinstyle="round"))
+    axes.update_datalim(np.vstack([whole.vertices, np.add(whole.vertices[0], 1)]))
+    as_canvas(axes)
+
+
+def ring(points: Array) -> Array:
+    """(row, column) points as a closed line of (x, y)."""
+    return np.concatenate([points, points[:1]])[:, ::-1]

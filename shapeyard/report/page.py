@@ -1,0 +1,71 @@
+"""`report.html`: one file with no script, which fetches nothing."""
+
+from pathlib import Path
+
+import jinja2
+
+from shapeyard import __version__
+from shapeyard.learning.prototypes.pictures import IRREGULAR_ABOVE
+from shapeyard.report import nearness, sketches, text
+from shapeyard.report.results import Results
+from shapeyard.report.sections.checks import checks
+from shapeyard.report.sections.classes import class_rows, matrices
+from shapeyard.report.sections.compression import curve
+from shapeyard.report.sections.gallery import shelves
+from shapeyard.report.sections.labelled import labelled
+from shapeyard.report.sections.mistakes import mistakes
+from shapeyard.report.sections.prototypes import families
+from shapeyard.report.sections.settings import settings
+from shapeyard.report.sketches import Sketchbook
+from shapeyard.storage.predictions import DOUBT_ABOVE
+
+
+def write_report(path: Path, results: Results) -> None:
+    summary, examples = results.summary, results.examples
+    book = Sketchbook(results.findings.names, results.drawings)
+    measured = bool(summary.scores) and summary.classes > 1
+    page = (
+        _templates()
+        .get_template("report.html")
+        .render(
+            results=results,
+            summary=summary,
+            findings=results.findings,
+            book=book,
+            matrices=matrices(results) if measured else None,
+            class_rows=class_rows(results) if measured else None,
+            mistakes=mistakes(results) if measured else None,
+            labelled=labelled(results) if summary.labelled_by_model else None,
+            gallery=shelves(results, book),
+            families=families(results, Sketchbook(examples.names, examples.drawings)),
+            curve=curve(results.sweeps) if measured else None,
+            checks=checks(results),
+            settings=settings(results),
+        )
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("shapeyard.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "shown": text.shown,
+        "last_part": text.last_part,
+        "percent": text.percent,
+        "counted": text.counted,
+        "number": "{:,}".format,
+    }
+    templates.globals |= {
+        "version": __version__,
+        "SIDE": sketches.SIDE,
+        "DOUBT_ABOVE": DOUBT_ABOVE,
+        "IRREGULAR_DEGREES": round(45 * IRREGULAR_ABOVE),
+        "MAX_CONTOURS": nearness.MAX_CONTOURS,
+    }
+    return templates

@@ -1,0 +1,45 @@
+"""What is worth a second look in the dataset: doubtful labels, duplicates and skipped files."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapeyard.learning.sampling import rank_in_class
+from shapeyard.ragged import Array
+from shapeyard.report.results import Results
+from shapeyard.report.text import shape_name, shown
+
+_SHAPES_LISTED = 50
+_FILES_LISTED = 200
+
+
+@dataclass(frozen=True)
+class Checks:
+    #: Rows, the surest contradiction first.
+    doubtful: Array
+    #: Rows, first those whose label differs from their original's.
+    duplicates: Array
+    conflicts: int
+    #: Names and causes. Every cause comes once before any comes twice.
+    skipped: list[tuple[str, str]]
+
+
+def checks(results: Results) -> Checks:
+    findings = results.findings
+    doubtful, duplicates = np.flatnonzero(findings.doubtful), np.flatnonzero(findings.duplicate)
+    surest = np.argsort(-findings.best.confidence[doubtful, 0], kind="stable")
+    own, first = (
+        findings.names.label[rows] for rows in (duplicates, findings.originals[duplicates])
+    )
+    conflicting = (own != first) & (own != b"") & (first != b"")
+    sources, items, causes = results.skipped
+    varied = np.argsort(rank_in_class(causes), kind="stable")
+    return Checks(
+        doubtful[surest[:_SHAPES_LISTED]],
+        duplicates[np.argsort(~conflicting, kind="stable")[:_SHAPES_LISTED]],
+        int(conflicting.sum()),
+        [
+            (shape_name(sources[row], items[row]), shown(causes[row], 200))
+            for row in varied[:_FILES_LISTED]
+        ],
+    )

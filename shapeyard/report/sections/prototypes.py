@@ -1,0 +1,60 @@
+"""Each class's largest prototypes, beside some of their members."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.pictures import outline
+from shapeyard.report.results import Results
+from shapeyard.report.sections.gallery import MAX_CLASSES
+from shapeyard.report.sketches import Frame, Sketch, Sketchbook
+from shapeyard.report.stretches import Stretches
+
+_MEMBERS = 5
+
+
+@dataclass(frozen=True)
+class Prototype:
+    """The outlines are SVG paths."""
+
+    whole: str
+    regular: str
+    irregular: str
+    size: int
+    members: list[Sketch]
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    size: int
+    prototypes: list[Prototype]
+
+
+def families(results: Results, examples: Sketchbook) -> list[Family]:
+    if (model := results.prototypes) is None:
+        return []
+    sizes = model.prototypes.members.lengths
+    labels = np.sort(np.argsort(-np.bincount(model.labels, sizes), kind="stable")[:MAX_CLASSES])
+    each = 12 if len(labels) == 1 else 3
+    found = []
+    for label in labels:
+        own = np.flatnonzero(model.labels == label)
+        largest = own[np.argsort(-sizes[own], kind="stable")[:each]]
+        drawn = [_prototype(model, number, examples) for number in largest]
+        found.append(Family(results.classes[label], len(own), drawn))
+    return found
+
+
+def _prototype(model: PrototypeModel, number: int, examples: Sketchbook) -> Prototype:
+    stretches, members = Stretches.of(outline(model, number)), model.prototypes.members[number]
+    frame = Frame.around(stretches.whole)
+    spread = np.linspace(0, len(members) - 1, min(len(members), _MEMBERS)).round().astype(int)
+    return Prototype(
+        frame.path([stretches.whole], closed=True),
+        frame.path(stretches.regular),
+        frame.path(stretches.irregular),
+        len(members),
+        [examples[row] for row in members[spread]],
+    )
