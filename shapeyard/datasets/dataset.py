@@ -11,7 +11,7 @@ from shapeyard.datasets import survey
 from shapeyard.datasets.contents import Contents
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.entry import Entry, Skipped
-from shapeyard.datasets.forms.kinds import UNKNOWN, Kind
+from shapeyard.datasets.forms.kinds import Kind
 from shapeyard.datasets.labels.figures import photographs
 from shapeyard.datasets.labels.labelling import Labelling, label
 from shapeyard.datasets.options import Decoding, Instances, Reading
@@ -21,6 +21,7 @@ from shapeyard.datasets.sources.path_list import paths_listed_in
 from shapeyard.errors import DatasetError, UnusableShapeError
 
 __all__ = ["Dataset", "Entry", "Skipped", "open_dataset"]
+_UNUSED_TEXT = "text that gave no labels for these files, and holds no chain codes"
 _DEFAULTS = Reading()
 
 
@@ -82,7 +83,7 @@ def open_dataset(
             found.notes.append("Instances: one shape for each pixel value of a label image.")
         if labelled and found.entries:
             label(found, reading)
-        found.skipped += [Skipped(table.name, "", UNKNOWN) for table in found.tables]
+        found.skipped += [Skipped(table.name, "", _UNUSED_TEXT) for table in found.tables]
         numbering = reading.chain_numbering or survey.chain_numbering(
             contents, found.entries, trained.chain_numbering
         )

@@ -36,6 +36,7 @@ SAVED = {
     "a list": lines("{}\t[{}]", ", "),
     "the label last": lines("{1},{0}"),
     "a header": "label,chain\n" + lines("{},{}"),
+    "further columns": "id;Chain code;Class;by\n" + lines("1;{1};{0};ann"),
     "a title": "Letters 2007\n\n" + CLEAN,
     "comments": "# traced in 2007\n" + CLEAN.replace("\n", "\n# checked\n"),
     "windows lines": CLEAN.replace("\n", "\r\n"),

@@ -46,7 +46,7 @@ LAYOUTS = {
     "a train and one other class": "car/1=car train/1=train",
     "a train within train": "train/car/1=car train/train/1=train test/train/2=train",
     "names within splits": "train/oak1=oak train/elm1=elm test/oak2=oak test/elm2=elm",
-    "names within train, numbers within test": "train/a1=a train/a2=a train/b1=b train/b2=b test/1=",
+    "names in train, numbers in test": "train/a1=a train/a2=a train/b1=b train/b2=b test/1=",
     "a figure beside folders": "cat/1=cat cat/2=cat dog/1=dog dog/2=dog overview",
     "a folder of figures": "a/1=a a/2=a a/3=a b/1=b b/2=b b/3=b figures/tree",
     "figures beside names": "a1=a a2=a a3=a b1=b b2=b b3=b docs/pipeline plots/loss1",
@@ -116,6 +116,8 @@ def test_hashes_are_no_labels(tmp_path):
     assert labels_of(write(tmp_path, names)) == dict.fromkeys(names)
 
 
-def test_classes_that_differ_only_in_case_are_pointed_out(tmp_path):
-    with open_dataset([write(tmp_path, pngs("Oak1 Oak2 oak3 oak4"))]) as dataset:
-        assert any("only in case: Oak, oak" in note for note in dataset.notes)
+def test_words_that_differ_only_in_case_are_one_class_and_letters_are_not(tmp_path):
+    write(tmp_path, pngs("Oak1 oak2 oak3 A1 A2 a3 a4"))
+    with open_dataset([tmp_path]) as dataset:
+        assert [entry.label for entry in dataset.entries] == ["A", "A", "a", "a", *["oak"] * 3]
+        assert any("one class: Oak as oak" in note for note in dataset.notes)

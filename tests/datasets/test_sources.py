@@ -128,7 +128,7 @@ def test_earlier_output_in_the_dataset_changes_nothing(tmp_path, out):
     [
         ({}, "holds no files"),
         ({"a1.png": b"", "b1.png": b"text"}, r"no usable shape \(2 skipped\); a1.png: empty file"),
-        ({"notes.txt": "hello"}, "notes.txt: not an image"),
+        ({"notes.txt": "hello"}, "notes.txt: text that gave no labels"),
     ],
 )
 def test_a_set_with_nothing_usable_fails_at_once(tmp_path, files, message):

@@ -69,7 +69,7 @@ def test_each_slice_of_an_array_is_a_shape(tmp_path, stack):
         ({"arr_0": STACK, "arr_1": np.array(list("aabbc"), "S")}, "aabbc"),
         ({"x_train": STACK[:2], "y_train": [1, 2], "x_test": STACK[:2], "y_test": [3, 4]}, "3412"),
         ({"x_train": STACK[:2], "y_train": [1, 2], "x_test": STACK[:2]}, "--12"),
-        ({"cat": STACK[:2], "dog": STACK[2:]}, "cat cat dog dog dog".split()),
+        ({"cat": STACK[:2], "dog": STACK[2:]}, ["cat"] * 2 + ["dog"] * 3),
         ({"a1": FLAG, "a2": FLAG, "b1": FLAG}, "aab"),
         ({"train": STACK[:2], "test": STACK[2:]}, "-----"),
     ],

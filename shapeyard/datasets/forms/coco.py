@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from shapeyard.datasets.forms.holder import Part
+from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.payload import Form, pack
 from shapeyard.datasets.sources.file import File
 from shapeyard.errors import UnusableShapeError
@@ -12,7 +13,8 @@ from shapeyard.errors import UnusableShapeError
 
 class CocoFile:
     def __init__(self, file: File) -> None:
-        document = json.loads(file.read(), object_hook=_compact)
+        with blaming_the_file("not valid JSON"):
+            document = json.loads(file.read(), object_hook=_compact)
         # A model's results are a bare list of annotations.
         if not isinstance(document, dict):
             document = {"annotations": document}
@@ -33,7 +35,7 @@ class CocoFile:
             label = self._categories.get(str(category)) or category
             yield Part(
                 str(annotation.get("id", number)),
-                None if label is None else str(label),
+                None if label is None else str(label).strip() or None,
                 None if image is None else str(image),
                 None if annotation.get("segmentation") else "the annotation has no segmentation",
             )

@@ -14,8 +14,6 @@ from shapeyard.datasets.sources.archives import ARCHIVE_SUFFIX
 from shapeyard.datasets.sources.file import File
 from shapeyard.errors import UnusableShapeError
 
-UNKNOWN = "not an image, an array, COCO JSON or chain codes"
-
 
 class Kind(Enum):
     IMAGE = auto()
@@ -55,7 +53,7 @@ def kind_of(file: File) -> Kind:
         return Kind.CHAINS
     if is_table:
         return Kind.TABLE
-    raise UnusableShapeError(UNKNOWN)
+    raise UnusableShapeError("not an image, an array, COCO JSON or chain codes")
 
 
 def open_holder(file: File, kind: Kind, stack: ExitStack) -> Holder:

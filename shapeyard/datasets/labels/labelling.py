@@ -1,8 +1,10 @@
 """Choosing among a set's sources of labels, and setting aside what is no shape of it."""
 
-from collections import Counter, defaultdict
+import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from shapeyard.datasets.entry import Entry, Skipped
@@ -52,12 +54,22 @@ def label(found: Labelling, reading: Reading) -> None:
     sizes = Counter(entry.label for entry in found.entries)
     if 0 < sizes[None] < len(found.entries):
         found.notes.append(f"Without a label: {sizes[None]:,} shapes.")
-    spellings = defaultdict(list)
-    for name in filter(None, sizes):
-        spellings[name.casefold()].append(name)
-    for same in spellings.values():
-        if len(same) > 1 and len(same[0]) > 1:
-            found.notes.append(f"Kept apart, though they differ only in case: {', '.join(same)}.")
+    if not reading.label_pattern:
+        _join_spellings(found, sizes)
+
+
+def _join_spellings(found: Labelling, sizes: Counter[str | None]) -> None:
+    """Oak and oak are one class, under the commoner spelling. A and a are two."""
+    usual: dict[str, str] = {}
+    joined: dict[str | None, str] = {}
+    for name in filter(None, dict(sizes.most_common())):
+        key = re.sub(r"[^\W\d_]{3,}", lambda word: word[0].casefold(), name)
+        if usual.setdefault(key, name) != name:
+            joined[name] = usual[key]
+    if joined:
+        found.relabel(lambda entry: joined.get(entry.label, entry.label))
+        pairs = ", ".join(f"{old} as {new}" for old, new in islice(joined.items(), 5))
+        found.notes.append(f"Labels that differ only in case are one class: {pairs}.")
 
 
 def _path_labels(entries: list[Entry], reading: Reading) -> tuple[list[str], PathLabels]:

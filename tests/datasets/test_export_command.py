@@ -1,0 +1,86 @@
+import csv
+
+import networkx as nx
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from shapeyard.cli.app import app
+from shapeyard.datasets.dataset import open_dataset
+from shapeyard.datasets.decode import decode
+from shapeyard.geometry.description import describe
+from shapeyard.storage.model import load_model
+from shapeyard.tasks.plan import Request
+from shapeyard.workers.local import run
+from tests.datasets.making import FLAG, encoded, write
+
+LABELS = ["=1+1", "../x", '<b>, "c" 1 2']
+MASKS = [np.pad(np.rot90(FLAG, n % 3), ((n, 0), (0, 0))) for n in range(9)]
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("job")
+    write(folder / "set", {f"{n}.png": encoded(mask) for n, mask in enumerate(MASKS)})
+    with (folder / "set/labels.csv").open("w", newline="") as stream:
+        csv.writer(stream).writerows([("id", "label"), *enumerate(LABELS * 3)])
+    request = Request(dataset=[str(folder / "set")], methods=["prototypes"])
+    run(request, folder / "result", processes=1)
+    return folder / "result"
+
+
+def export(*arguments):
+    return CliRunner().invoke(app, ["export", *map(str, arguments)])
+
+
+@pytest.fixture(scope="module")
+def exported(result, tmp_path_factory):
+    out = tmp_path_factory.mktemp("exported")
+    assert export(result, "--out", out).exception is None
+    return out
+
+
+def test_measures_are_a_row_for_each_shape(exported):
+    with (exported / "measures.csv").open(newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [row["label"] for row in rows] == ["'=1+1", *LABELS[1:]] * 3
+    for row, mask in zip(rows, MASKS, strict=True):
+        assert (int(row["area"]), row["holes"]) == (mask.sum(), "1")
+        for name, value in describe(mask).measures._asdict().items():
+            assert float(row[name]) == pytest.approx(value, abs=0.001)
+
+
+def test_chain_codes_read_back_as_a_dataset(exported):
+    with open_dataset([exported / "chain-codes.txt"]) as dataset:
+        assert [entry.label for entry in dataset.entries] == LABELS * 3
+        for payload, mask in zip(dataset.payloads(dataset.entries), MASKS, strict=True):
+            code = decode(payload, dataset.decoding).chain_code
+            assert np.array_equal(code, describe(mask).chain_code)
+
+
+def test_skeletons_open_in_networkx(exported):
+    files = sorted((exported / "skeletons").iterdir())
+    for file, mask, label in zip(files, MASKS, LABELS * 3, strict=True):
+        graph, expected = nx.read_graphml(file, int), describe(mask).skeleton
+        assert graph.graph["label"] == label
+        assert dict(graph.nodes(data=True)) == dict(expected.nodes(data=True))
+        assert graph.size("length") == pytest.approx(expected.size("length"))
+
+
+def test_prototypes_are_a_line_each(result, exported):
+    with (exported / "prototypes.txt").open(newline="") as stream:
+        labels, members, directions = zip(*csv.reader(stream, delimiter="\t"), strict=True)
+    assert set(labels) == set(LABELS)
+    assert sum(map(int, members)) == len(MASKS)
+    expected = load_model(result).classifiers.prototypes.prototypes.directions[0]
+    turns = (np.array(directions[0].split(), float) - expected + 4) % 8 - 4
+    assert np.abs(turns).max() < 0.001
+
+
+def test_one_file_gives_what_it_holds_and_nothing_is_replaced_unasked(result, tmp_path):
+    assert export(result / "model.h5", "--out", tmp_path).exception is None
+    assert [path.name for path in tmp_path.iterdir()] == ["prototypes.txt"]
+    assert "pass --overwrite" in str(export(result, "--out", tmp_path).exception)
+    missing = export(result / "shapes.h5", "--out", tmp_path, "--only", "prototypes")
+    assert "holds no prototypes" in str(missing.exception)
+    assert "holds no job's result" in str(export(tmp_path, "--out", tmp_path).exception)
