@@ -32,7 +32,9 @@ class Ragged:
 
     @classmethod
     def from_lengths(cls, values: Array, lengths: ArrayLike) -> Self:
-        return cls(values, np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64))
+        offsets = np.zeros(np.size(lengths) + 1, np.int64)
+        offsets[1:] = lengths
+        return cls(values, offsets.cumsum(out=offsets))
 
     @classmethod
     def concatenate(cls, parts: Sequence["Ragged"]) -> Self:

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from shapeyard.datasets.synthetic import FIGURES, figure_mask
+from shapeyard.learning.descriptors import Descriptors, Training, extract
+from shapeyard.parameters import Extraction, Learning, Method
 
 
 def drawn(picture):
@@ -30,3 +32,15 @@ def masks(draw, largest=40):
     noise = np.random.default_rng(draw(st.integers(0, 2**32 - 1))).random(size)
     field = ndimage.gaussian_filter(noise, draw(st.sampled_from([0, 0.7, 1.5, 3])))
     return field >= np.quantile(field, draw(st.floats(0, 0.9)))
+
+
+def table_of(masks, methods=tuple(Method)):
+    extraction = Extraction()
+    return Descriptors.of([extract(m, extraction, methods) for m in masks], extraction, methods)
+
+
+def training_of(table, labels, rows=None, groups=None, **learning):
+    classes, numbers = np.unique(labels, return_inverse=True)
+    every = np.arange(len(numbers))
+    rows, groups = (every if each is None else np.asarray(each) for each in (rows, groups))
+    return Training(table, numbers, groups, rows, len(classes), Learning(**learning))

@@ -17,4 +17,11 @@ STEPS = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), 
 
 def walk(code: Array, start: ArrayLike = (0, 0)) -> Array:
     """The ``len(code) + 1`` pixels that a whole-number code visits, as an (n, 2) array."""
-    return np.cumsum(np.vstack([np.asarray(start, np.int32), STEPS[code]]), axis=0, dtype=np.int32)
+    points = np.empty((len(code) + 1, 2), np.int32)
+    points[0], points[1:] = start, STEPS.take(code, axis=0)
+    return points.cumsum(axis=0, out=points)
+
+
+def flat_steps(width: int) -> Array:
+    """Each direction as a change of index in a flattened image."""
+    return np.asarray(STEPS[:, 0] * np.int64(width) + STEPS[:, 1])

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from shapeyard.compiled import kernel
 from shapeyard.errors import UnusableShapeError
-from shapeyard.geometry.chain_code import STEPS, walk
+from shapeyard.geometry.chain_code import flat_steps, walk
 from shapeyard.ragged import Array, Ragged
 
 #: A component or hole below this share of the largest outline's area is a speck or a pinhole.
@@ -63,7 +63,7 @@ def trace(mask: ArrayLike) -> Outlines:
     if runs > MAX_RUNS:
         raise UnusableShapeError(f"too complex: {runs:,} runs of pixels; the limit is {MAX_RUNS:,}")
     firsts = np.flatnonzero(rises) + 1
-    moves = STEPS.astype(np.int64) @ (width, 1)
+    moves = flat_steps(width)
     areas, lengths = np.zeros((2, runs), np.int32)
     _measure(image, moves, firsts, areas, lengths, np.empty(0, np.uint8))
 

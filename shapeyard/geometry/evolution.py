@@ -60,11 +60,20 @@ def _evolve(
 
     ``tree`` is a tournament: each node names the least relevant vertex below it.
     """
-    count, leaves = len(rows), len(tree) // 2
-    for vertex in range(count):
-        before[vertex], after[vertex] = (vertex - 1) % count, (vertex + 1) % count
-        relevance[vertex] = _relevance(rows, columns, before[vertex], vertex, after[vertex])
-        tree[leaves + vertex] = vertex
+    count, leaves = 0, len(tree) // 2
+    first = last = -1
+    # Most points of a digital contour lie on a straight line, and would go first anyway.
+    for vertex in range(len(rows)):
+        following = vertex + 1 if vertex + 1 < len(rows) else 0
+        if len(rows) <= 2 or _relevance(rows, columns, vertex - 1, vertex, following) > 0:
+            if count == 0:
+                first = last = vertex
+            before[vertex], after[last], after[vertex], before[first] = last, vertex, first, vertex
+            tree[leaves + vertex], last = vertex, vertex
+            count += 1
+    for vertex in range(len(rows)):
+        if tree[leaves + vertex] == vertex:
+            relevance[vertex] = _relevance(rows, columns, before[vertex], vertex, after[vertex])
     for node in range(leaves - 1, 0, -1):
         left, right = tree[2 * node], tree[2 * node + 1]
         tree[node] = right if relevance[right] < relevance[left] else left

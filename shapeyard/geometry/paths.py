@@ -30,19 +30,15 @@ def skeleton_paths(skeleton: Skeleton, samples: int) -> Paths:
     A skeleton with fewer than two ends, such as a thin ring or a dot, has one path: from its
     end, or else its first pixel, to the pixel farthest along it.
     """
-    ends = skeleton.ends
+    ends, count = skeleton.ends, len(skeleton.links)
+    distances, work = np.empty(count), np.zeros((3, count + 1), np.int64)
     if len(ends) < 2:
-        first = ends[0] if len(ends) else 0
-        ends = np.array([first, np.argmax(_routes(skeleton, first)[0])])
-    count = len(ends) * (len(ends) - 1) // 2
-    pixels, lengths = np.empty((count, samples), np.int64), np.empty(count)
-    done = 0
-    for number, end in enumerate(ends[:-1]):
-        distances, toward = _routes(skeleton, end)
-        others = ends[number + 1 :]
-        _sample(distances, toward, others, pixels[done : done + len(others)])
-        lengths[done : done + len(others)] = distances[others]
-        done += len(others)
+        first = int(ends[0]) if len(ends) else 0
+        _relax(skeleton.links, STEP_LENGTHS, first, distances, work)
+        ends = np.array([first, np.argmax(distances)])
+    paths = len(ends) * (len(ends) - 1) // 2
+    pixels, lengths = np.empty((paths, samples), np.int64), np.empty(paths)
+    _sample(skeleton.links, STEP_LENGTHS, ends, distances, work, pixels, lengths)
     return Paths(
         pixels=pixels,
         radii=(skeleton.radii[pixels] / skeleton.mean_distance).astype(np.float32),
@@ -55,51 +51,50 @@ def both_directions(radii: Array) -> Array:
     return np.concatenate([radii, radii[:, ::-1]])
 
 
-def _routes(skeleton: Skeleton, source: int) -> tuple[Array, Array]:
-    """Each pixel's distance along the skeleton to ``source``, and its next pixel on the way."""
-    count = len(skeleton.links)
-    distances = np.full(count, np.inf)
-    toward, queue = np.empty((2, count + 1), np.int64)
-    queued = np.zeros(count, bool)
-    _relax(skeleton.links, STEP_LENGTHS, int(source), distances, toward, queue, queued)
-    return distances, toward
-
-
 @kernel()
-def _relax(
-    links: Array,
-    steps: Array,
-    source: int,
-    distances: Array,
-    toward: Array,
-    queue: Array,
-    queued: Array,
-) -> None:
-    """Bellman-Ford with a queue, which beats a heap on a graph that is nearly a tree."""
+def _relax(links: Array, steps: Array, source: int, distances: Array, work: Array) -> None:
+    """Each pixel's distance to ``source``, and in ``work[0]`` its next pixel on the way there.
+
+    Bellman-Ford with a queue, which beats a heap on a graph that is nearly a tree.
+    """
+    toward, queue, queued = work[0], work[1], work[2]
+    for pixel in range(len(distances)):
+        distances[pixel] = np.inf
     distances[source], toward[source], queue[0] = 0.0, source, source
     head, tail = 0, 1
     while head != tail:
         pixel = queue[head]
         head = head + 1 if head + 1 < len(queue) else 0
-        queued[pixel] = False
+        queued[pixel] = 0
         for direction in range(8):
             other = links[pixel, direction]
             if other >= 0 and distances[pixel] + steps[direction] < distances[other] - 1e-9:
                 distances[other], toward[other] = distances[pixel] + steps[direction], pixel
                 if not queued[other]:
-                    queued[other], queue[tail] = True, other
+                    queued[other], queue[tail] = 1, other
                     tail = tail + 1 if tail + 1 < len(queue) else 0
 
 
 @kernel()
-def _sample(distances: Array, toward: Array, targets: Array, pixels: Array) -> None:
-    """Walk back from each target, and note the pixel nearest to each equidistant point."""
-    last = pixels.shape[1] - 1
-    for path in range(len(targets)):
-        pixel = targets[path]
-        spacing = distances[pixel] / last
-        for sample in range(last, -1, -1):
-            twice = 2 * sample * spacing
-            while distances[pixel] + distances[toward[pixel]] > twice:
-                pixel = toward[pixel]
-            pixels[path, sample] = pixel
+def _sample(
+    links: Array,
+    steps: Array,
+    ends: Array,
+    distances: Array,
+    work: Array,
+    pixels: Array,
+    lengths: Array,
+) -> None:
+    """Walk back along each path, and note the pixel nearest to each equidistant point."""
+    path, last, toward = 0, pixels.shape[1] - 1, work[0]
+    for start in range(len(ends) - 1):
+        _relax(links, steps, ends[start], distances, work)
+        for stop in range(start + 1, len(ends)):
+            pixel = ends[stop]
+            lengths[path] = distances[pixel]
+            for sample in range(last, -1, -1):
+                twice = 2 * sample * (lengths[path] / last)
+                while distances[pixel] + distances[toward[pixel]] > twice:
+                    pixel = toward[pixel]
+                pixels[path, sample] = pixel
+            path += 1

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from shapeyard.geometry.chain_code import STEPS
+from shapeyard.compiled import kernel
+from shapeyard.geometry.chain_code import STEPS, flat_steps
 from shapeyard.geometry.contour import Outlines, trace
 from shapeyard.geometry.distance_transform import distance_transform
 from shapeyard.geometry.drawing import Canvas, draw_body
@@ -29,6 +30,7 @@ class Skeleton:
     radii: Array
     #: (n, 8) the linked pixel in each Freeman direction, or -1.
     links: Array
+    degrees: Array
     #: The pixels with one link, clockwise along the contour.
     ends: Array
     #: (k, 2) the vertices that curve evolution kept.
@@ -39,12 +41,8 @@ class Skeleton:
     spacing: int = 1
 
     @property
-    def degrees(self) -> Array:
-        return np.asarray(np.count_nonzero(self.links >= 0, axis=1))
-
-    @property
     def length(self) -> float:
-        return float(((self.links >= 0) * STEP_LENGTHS).sum()) * self.spacing / 2
+        return float(((self.links >= 0) @ STEP_LENGTHS).sum()) * self.spacing / 2
 
     def enlarged(self, factor: int, origin: Array) -> Self:
         shift = origin + factor // 2
@@ -77,13 +75,15 @@ def pruned_skeleton(outlines: Outlines, vertices: int) -> Skeleton:
     tips = _flat(canvas, contour[cuts])
     pixels = thin(radii, zones, tips)
     width = canvas.mask.shape[1]
-    links = _links(pixels, width)
-    ends = np.flatnonzero(np.count_nonzero(links >= 0, axis=1) == 1)
-    clockwise = np.argsort([np.argmax(tips == pixel) for pixel in pixels[ends]])
+    links, degrees = np.empty((len(pixels), 8), np.int64), np.zeros(len(pixels), np.int64)
+    _link(pixels, flat_steps(width), links, degrees)
+    ends = np.flatnonzero(degrees == 1)
+    clockwise = (pixels[ends, None] == tips).argmax(axis=1).argsort() if len(ends) else ends
     return Skeleton(
         points=np.column_stack(np.divmod(pixels, width)) + canvas.origin,
         radii=radii.ravel()[pixels],
         links=links,
+        degrees=degrees,
         ends=ends[clockwise],
         polygon=contour[kept],
         mean_distance=float(radii.sum()) / int(np.count_nonzero(canvas.mask)),
@@ -105,18 +105,27 @@ def _arcs(canvas: Canvas, chains: list[Array], cuts: Array) -> Array:
     return arcs
 
 
-def _links(pixels: Array, width: int) -> Array:
-    """Link neighbours so that the only cycles are those round holes."""
-    wanted = (STEPS.astype(np.int64) @ (width, 1))[:, None] + pixels
-    found = np.minimum(np.searchsorted(pixels, wanted), len(pixels) - 1)
-    linked = pixels[found] == wanted
-    east, _, north, _, west, south_west, south, south_east = linked.copy()
-    # Two straight steps replace a diagonal one.
-    linked[1::2] &= ~np.array([east | north, north | west, west | south, south | east])
-    # Four diagonal branches can meet in a block of 2 by 2, which loses its top side.
-    linked[0] &= ~(south & south_east)
-    linked[4] &= ~(south & south_west)
-    return np.ascontiguousarray(np.where(linked, found, -1).T)
+@kernel()
+def _link(pixels: Array, moves: Array, links: Array, degrees: Array) -> None:
+    """Link neighbours among the sorted pixels so that the only cycles are those round holes."""
+    count = len(pixels)
+    for direction in range(8):
+        other = 0
+        for pixel in range(count):
+            wanted = pixels[pixel] + moves[direction]
+            while other < count - 1 and pixels[other] < wanted:
+                other += 1
+            links[pixel, direction] = other if pixels[other] == wanted else -1
+    for pixel in range(count):
+        own = links[pixel]
+        # Four diagonal branches can meet in a block of 2 by 2, which loses its top side.
+        block_east, block_west = min(own[6], own[7]) >= 0, min(own[6], own[5]) >= 0
+        for diagonal in range(1, 8, 2):
+            if own[diagonal - 1] >= 0 or own[(diagonal + 1) & 7] >= 0:
+                own[diagonal] = -1  # Two straight steps do instead.
+        own[0], own[4] = -1 if block_east else own[0], -1 if block_west else own[4]
+        for direction in range(8):
+            degrees[pixel] += own[direction] >= 0
 
 
 def _shrunk(mask: Array, factor: int) -> Array:

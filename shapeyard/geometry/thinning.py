@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.geometry.chain_code import STEPS
+from shapeyard.geometry.chain_code import flat_steps
 from shapeyard.ragged import Array
 
 _SHELLS_PER_PIXEL = 2
@@ -40,7 +40,7 @@ def thin(radii: Array, zones: Array, tips: Array) -> Array:
     order = np.empty(len(inside), np.int32)
     counts = np.zeros(2 * shells + 1, np.int64)
     _sort(inside, radii, zones, width, counts, np.empty_like(order), order)
-    moves = STEPS.astype(np.int64) @ (width, 1)
+    moves = flat_steps(width)
     left = _peel(state, order, moves, _REMOVABLE)
     return np.sort(order[:left]).astype(np.int64)
 
