@@ -13,7 +13,7 @@ from shapeyard.learning.sampling import balanced_sample
 from shapeyard.parameters import Learning, Orientation
 from shapeyard.ragged import Array, take_rows
 
-_DIMENSIONS = 128
+_DIMENSIONS = 64
 _FITTED_ON = 1500
 # Between plain principal components (0) and fully whitened ones (1).
 _WHITENING = 0.5

@@ -3,6 +3,8 @@
 import warnings
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from shapeyard.errors import DatasetError
 from shapeyard.learning.sampling import rank_in_class
@@ -35,7 +37,9 @@ def published(protocol: str, labels: Array, groups: Array, seed: int) -> list[Ar
     if kind == "folds":
         if int(size) > min(largest, len(distinct)):
             raise DatasetError(f"too few shapes or groups for {size} folds; use fewer, or loo")
-        return _folds(labels, groups, int(size), seed)
+        if len(distinct) == len(groups):
+            return _stratified_folds(labels, int(size), seed)
+        return _grouped_folds(labels, groups, int(size), seed)
     random = np.random.default_rng(seed)
     held = [_beyond(int(size), labels, groups, random) for _ in range(SPLIT_ROUNDS)]
     if not any(map(len, held)):
@@ -48,7 +52,7 @@ def for_a_job(rounds: int, labels: Array, groups: Array, seed: int) -> list[Arra
     distinct = np.unique(groups)
     folds = min(rounds, int(np.bincount(labels).max()), len(distinct))
     if folds > 1:
-        return _folds(labels, groups, folds, seed)
+        return _grouped_folds(labels, groups, folds, seed)
     if rounds > 1 or len(distinct) < 2:
         return []
     shuffled = np.random.default_rng(seed).permutation(distinct)
@@ -58,9 +62,6 @@ def for_a_job(rounds: int, labels: Array, groups: Array, seed: int) -> list[Arra
 
 def connected_groups(*keys: Array) -> Array:
     """Number the rows so that those linked by an equal key, however indirectly, share a number."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     count = len(keys[0])
     firsts = np.concatenate([first_equal(key) for key in keys])
     edges = (np.ones(len(firsts)), (np.tile(np.arange(count), len(keys)), firsts))
@@ -74,15 +75,28 @@ def first_equal(keys: Array) -> Array:
     return np.where(alone, np.arange(len(keys)), firsts[numbers])
 
 
-def _folds(labels: Array, groups: Array, count: int, seed: int) -> list[Array]:
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+def _stratified_folds(labels: Array, count: int, seed: int) -> list[Array]:
+    """scikit-learn's folds, so that anyone can compare another method on the same ones."""
+    from sklearn.model_selection import StratifiedKFold
 
-    grouped = len(np.unique(groups)) < len(groups)
-    splitter = (StratifiedGroupKFold if grouped else StratifiedKFold)(
-        count, shuffle=True, random_state=seed
-    )
+    splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
     with warnings.catch_warnings(action="ignore"):  # A class may be smaller than the fold count.
-        return [held for _, held in splitter.split(labels, labels, groups if grouped else None)]
+        return [held for _, held in splitter.split(labels, labels)]
+
+
+def _grouped_folds(labels: Array, groups: Array, count: int, seed: int) -> list[Array]:
+    """Deal whole groups, the largest first, each to the fold that most lacks its classes."""
+    order = np.argsort(groups, kind="stable")
+    members = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    shuffled = [members[each] for each in np.random.default_rng(seed).permutation(len(members))]
+    dealt, sizes = np.zeros((labels.max() + 1, count), int), np.zeros(count, int)
+    folds = np.empty(len(labels), int)
+    for rows in sorted(shuffled, key=len, reverse=True):
+        fold = np.lexsort([sizes, dealt[labels[rows]].sum(axis=0)])[0]
+        np.add.at(dealt[:, fold], labels[rows], 1)
+        sizes[fold] += len(rows)
+        folds[rows] = fold
+    return [np.flatnonzero(folds == fold) for fold in range(count)]
 
 
 def _beyond(size: int, labels: Array, groups: Array, random: np.random.Generator) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from shapeyard.ragged import Array
 
 _SHARPNESS_RANGE = (0.01, 200.0)
+_NEARNESS_WEIGHT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Calibration:
 
 def _fit(scores: Array, nearest: Array) -> Array:
     """High where one class claims the shape, and a known shape lies near it."""
-    return np.asarray(scores.max(axis=1) + nearest)
+    return np.asarray(scores.max(axis=1) + _NEARNESS_WEIGHT * nearest)
 
 
 def _softmax(logits: Array) -> Array:

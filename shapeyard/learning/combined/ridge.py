@@ -9,8 +9,8 @@ from shapeyard.ragged import Array
 
 #: Training shapes that a model keeps. A larger set is regressed on a sample of this size.
 MAX_REFERENCES = 3000
-_GAMMA = 0.2
-_RIDGE = 0.003
+_GAMMA = 0.1
+RIDGE = 0.002
 
 
 def squared_distances(a: Array, b: Array) -> Array:
@@ -77,11 +77,11 @@ class Sums:
         return type(self)(self.products + other.products, self.responses + other.responses)
 
     def solve(self, among_references: Array, right_side: Array) -> Array:
-        system = self.products + _RIDGE * _ridged(among_references)
+        system = self.products + RIDGE * _ridged(among_references)
         return np.linalg.solve(system, right_side)
 
 
 def _ridged(kernel: Array) -> Array:
     ridged = kernel.copy()
-    ridged.flat[:: len(kernel) + 1] += _RIDGE
+    ridged.flat[:: len(kernel) + 1] += RIDGE
     return ridged

@@ -14,11 +14,11 @@ from shapeyard.ragged import Array
 _VIEWS = {
     Orientation.INVARIANT: {Part.INVARIANT: 1.0},
     Orientation.HANDED: {Part.INVARIANT: 0.6, Part.HANDED: 0.4},
-    Orientation.UPRIGHT: {Part.INVARIANT: 0.2, Part.UPRIGHT: 0.8},
+    Orientation.UPRIGHT: {Part.INVARIANT: 0.5, Part.UPRIGHT: 0.5},
 }
 _SIZE_WEIGHT = 0.2
 # A gain is clear where it is unlikely by chance, and large both outright and for the errors left.
-_CLEAR_Z, _CLEAR_GAIN, _CLEAR_SHARE = 2.33, 0.02, 0.35
+_CLEAR_Z, _CLEAR_GAIN, _CLEAR_SHARE = 2.33, 0.02, 0.25
 # Keeps a block that hardly varies from having its rounding noise blown up.
 _LEAST_VARIANCE = 1e-3
 
@@ -56,11 +56,15 @@ class Scaling:
         mean, variances = features.mean(axis=0), features.var(axis=0)
         totals = {part: sum(b.weight for b in BLOCKS if b.part is part) for part in Part}
         ends = np.cumsum([block.length for block in BLOCKS])
-        factors = [
-            math.sqrt(block.weight / totals[block.part] / max(each.sum(), _LEAST_VARIANCE))
-            for block, each in zip(BLOCKS, np.split(variances, ends[:-1]), strict=True)
-        ]
-        return cls(mean, np.repeat(np.array(factors, np.float32), np.diff(ends, prepend=0)))
+        factors = []
+        for block, each in zip(BLOCKS, np.split(variances, ends[:-1]), strict=True):
+            each = each + np.float32(_LEAST_VARIANCE / block.length)
+            # Halfway to unit variance, so that quiet bins have a say but empty ones do not shout.
+            squares = 1 / np.sqrt(each + 0.3 * each.mean())
+            factors.append(
+                np.sqrt(squares * (block.weight / totals[block.part] / (squares @ each)))
+            )
+        return cls(mean, np.concatenate(factors))
 
     def apply(self, features: Array, parts: dict[Part, float]) -> Array:
         """Float32 points, whose squared distances mix the parts by the given weights."""

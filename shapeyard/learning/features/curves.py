@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from shapeyard.compiled import kernel
 from shapeyard.geometry.contour import Outlines
 from shapeyard.ragged import Array
 
@@ -13,6 +14,7 @@ from shapeyard.ragged import Array
 POINTS = 2048
 # About a Gaussian of one pixel, which takes out the staircase of the grid.
 _BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
+_BEARINGS = np.exp(-2j * np.pi * np.arange(64) / 64)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,10 @@ class Curve:
             pixels[:, 1] + 1j * pixels[:, 0], np.arange(-2, len(pixels) + 3), mode="wrap"
         )
         points = np.convolve(ring, _BINOMIAL, "valid")
+        return cls.along(points)
+
+    @classmethod
+    def along(cls, points: Array) -> Self:
         return cls(points, np.concatenate([[0], np.cumsum(np.abs(points[1:] - points[:-1]))]))
 
     @property
@@ -39,6 +45,31 @@ class Curve:
         return np.asarray(np.interp(places, self.distances, self.points))
 
 
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """The edges of closed polygons, centred and scaled to a mean square radius of 1."""
+
+    middles: Array
+    vectors: Array
+    #: Each step's share of the whole length.
+    shares: Array
+
+    @classmethod
+    def around(cls, polygons: list[Array]) -> Self:
+        starts = np.concatenate(polygons)
+        ends = np.concatenate([part for each in polygons for part in (each[1:], each[:1])])
+        shares = np.abs(ends - starts) + 1e-12
+        shares /= shares.sum()
+        middles = (starts + ends) / 2
+        middles -= middles @ shares
+        size = np.sqrt(np.abs(middles) ** 2 @ shares) + 1e-6
+        return cls(
+            (middles / size).astype(np.complex64),
+            ((ends - starts) / size).astype(np.complex64),
+            shares.astype(np.float32),
+        )
+
+
 class Contour:
     """A shape's curves, centred and scaled so that the outer one has a mean square radius of 1."""
 
@@ -47,10 +78,9 @@ class Contour:
         self.curves = [Curve.through(outlines.points(k) - origin) for k in range(len(outlines))]
         outer = self.curves[0].sampled(POINTS)
         outer -= outer.mean()
-        #: In pixels.
-        self.size = max(float(np.sqrt(np.vdot(outer, outer).real / POINTS)), 0.1)
-        self.length = max(self.curves[0].length / self.size, 0.1)
-        self._spectrum = np.fft.fft((outer / self.size).astype(np.complex64))
+        size = max(float(np.sqrt(np.vdot(outer, outer).real / POINTS)), 0.1)
+        self.length = max(self.curves[0].length / size, 0.1)
+        self._spectrum = np.fft.fft((outer / size).astype(np.complex64))
 
     def smoothed(self, scales: tuple[float, ...], count: int) -> tuple[Array, Array]:
         """(scales, count) points and tangent angles in turns, under Gaussians of these widths.
@@ -62,33 +92,31 @@ class Contour:
         points, tangents = np.fft.ifft(spectrum * _filters(scales, count))
         return points, turns(tangents)
 
-    def edges(self, count: int) -> tuple[Array, Array]:
-        """The middles and the vectors of about ``count`` equal steps round all the outlines."""
+    def steps(self, count: int) -> Steps:
+        """About ``count`` equal steps round all the outlines."""
         total = max(sum(curve.length for curve in self.curves), 1e-9)
-        middles, vectors = [], []
-        for curve in self.curves:
-            steps = max(3, round(count * curve.length / total))
-            fine = curve.sampled(4 * steps)
-            corners = fine.reshape(steps, 4).sum(axis=1) / (4 * self.size)
-            following = np.concatenate([corners[1:], corners[:1]])
-            middles.append((corners + following) / 2)
-            vectors.append(following - corners)
-        middle, vector = np.concatenate(middles), np.concatenate(vectors)
-        lengths = np.abs(vector) + 1e-12
-        middle -= middle @ lengths / lengths.sum()
-        return middle.astype(np.complex64), vector.astype(np.complex64)
+        counts = [max(3, round(count * curve.length / total)) for curve in self.curves]
+        # Averaging four samples to a corner keeps fine teeth from aliasing.
+        fine = (curve.sampled(4 * each) for curve, each in zip(self.curves, counts, strict=True))
+        return Steps.around([points.reshape(-1, 4).sum(axis=1) for points in fine])
+
+    def hull(self, count: int) -> Steps:
+        """Equal steps round the convex hull."""
+        points = self.curves[0].sampled(256)
+        corners = points[(_BEARINGS * points).real.argmax(axis=1)]
+        return Steps.around([Curve.along(np.append(corners, corners[0])).sampled(count)])
 
 
 def turns(vectors: Array) -> Array:
-    """Angles, with a whole turn as 1."""
-    return np.asarray(
-        np.arctan2(vectors.imag.copy(), vectors.real.copy()) * np.float32(0.5 / np.pi)
-    )
+    """The angles of complex numbers, with a whole turn as 1, to within 2e-6."""
+    angles = np.empty(vectors.shape, np.float32)
+    _turns(np.ascontiguousarray(vectors, np.complex64).ravel().view(np.float32), angles.ravel())
+    return angles
 
 
 def ahead(values: Array, steps: tuple[int, ...]) -> Array:
     """Each row of ``values`` moved back by its own number of steps, round the curve."""
-    return np.asarray(values.ravel()[_shifts(steps, values.shape[1])])
+    return np.asarray(values.take(_shifts(steps, values.shape[1])))
 
 
 @cache
@@ -103,3 +131,19 @@ def _filters(scales: tuple[float, ...], count: int) -> Array:
     gaussians = np.exp(-2 * (np.pi * cycles * np.array(scales)[:, None]) ** 2) * count / POINTS
     gaussians[gaussians < 1e-12] = 0  # Denormal numbers are slow.
     return np.array([gaussians, gaussians * 1j * cycles], np.complex64)
+
+
+@kernel()
+def _turns(pairs: Array, angles: Array) -> None:
+    """A minimax polynomial, which vectorises, unlike NumPy's arctangent."""
+    single = np.float32
+    for i in range(len(angles)):
+        x, y = pairs[2 * i], pairs[2 * i + 1]
+        ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), single(1e-30))
+        square, series = ratio * ratio, single(0.0208351)
+        for coefficient in (-0.0851330, 0.1801410, -0.3302995, 0.9998660):
+            series = series * square + single(coefficient)
+        angle = series * ratio * single(0.5 / np.pi)
+        angle = single(0.25) - angle if abs(y) > abs(x) else angle
+        angle = single(0.5) - angle if x < 0 else angle
+        angles[i] = -angle if y < 0 else angle

@@ -1,68 +1,67 @@
 """Features of how all the outlines lie to each other, holes and further components included."""
 
-from functools import cache
+import math
 
 import numpy as np
 
-from shapeyard.learning.features.curves import turns
-from shapeyard.learning.features.histogram import folded, hellinger, histogram
+from shapeyard.learning.features.curves import Steps, turns
+from shapeyard.learning.features.histogram import flattened, folded, histograms, index_pairs
 from shapeyard.ragged import Array
 
-_CELLS, _DIRECTIONS, _REACH = 8, 12, 2.0
+_RINGS = np.linspace(0.3, 1.7, 5, dtype=np.float32)
+_HARMONICS = np.arange(16, dtype=np.float32)
+_CELLS = np.linspace(-1.75, 1.75, 8, dtype=np.float32)
 
 
-def pairs(middles: Array, vectors: Array) -> Array:
+def pairs(steps: Steps, distances: int, angles: int) -> Array:
     """Every two steps, by their distance and the angle of each to the line between them."""
-    first, second = _pairs(len(middles))
-    lengths, angles = np.abs(vectors), turns(vectors)
-    size = np.sqrt(np.average(np.abs(middles) ** 2, weights=lengths + 1e-12)) + 1e-12
-    chords = middles[second] - middles[first]
-    direction = turns(chords)
-    counts = histogram(
-        (10, -12, -12),
-        (np.abs(chords) / (2.4 * size)) ** 0.7,
-        angles[first] - direction,
-        angles[second] - direction + 0.5,
-        lengths[first] * lengths[second],
+    first, second = index_pairs(len(steps.middles))
+    chords, own = steps.middles.take(second) - steps.middles.take(first), turns(steps.vectors)
+    direction, root = turns(chords), np.sqrt(np.abs(chords) / 2.4)
+    counts = histograms(
+        (distances, -angles, -angles),
+        root * np.sqrt(root),
+        own[first] - direction,
+        own[second] - direction + 0.5,
+        steps.shares[first] * steps.shares[second],
     )
-    mirrored = (6 - np.arange(12)) % 12
-    return hellinger(folded(counts + counts[:, mirrored][:, :, mirrored]))
+    mirrored = (angles // 2 - np.arange(angles)) % angles
+    return flattened(folded(counts + counts[..., mirrored, :][..., mirrored]))
 
 
-def upright(middles: Array, vectors: Array) -> Array:
-    """Where the outlines run in which direction, once the slant is taken out."""
-    lengths = np.abs(vectors) + 1e-12
-    slant = (
-        (lengths * middles.real) @ middles.imag / ((lengths * middles.imag) @ middles.imag + 1e-9)
-    )
-    slant = np.clip(slant, -1.5, 1.5)
-    return hellinger(
-        _direction_maps(middles - slant * middles.imag, vectors - slant * vectors.imag)
-    )
+def harmonics(steps: Steps) -> Array:
+    """How often a turn round the centre meets steps of each slope in each ring: symmetry."""
+    bearing = turns(steps.middles)
+    slopes = _directions(turns(steps.vectors) - bearing - 0.25, 8) * steps.shares[:, None]
+    cells = _outer(_bells(np.abs(steps.middles), _RINGS, 0.25), slopes)
+    phases = np.outer(bearing * math.tau, _HARMONICS)
+    strength = np.hypot(cells.T @ np.cos(phases), cells.T @ np.sin(phases))
+    strength = strength.reshape(len(_RINGS), 8, -1)
+    return flattened(strength[:, :5] + strength[:, -np.arange(5)])
 
 
-def _direction_maps(middles: Array, vectors: Array) -> Array:
-    """(columns, rows, directions), with the shape stretched halfway to a square."""
-    lengths = np.abs(vectors) + 1e-12
-    spreads = [
-        np.sqrt(np.average(axis**2, weights=lengths)) + 1e-3
-        for axis in (middles.real, middles.imag)
-    ]
-    width, height = (np.sqrt(spread * max(spreads)) for spread in spreads)
-    vectors = vectors.real / width + 1j * (vectors.imag / height)
-    cell = 2 * _REACH / _CELLS
-    centres = (np.arange(_CELLS, dtype=np.float32) + 0.5) * cell - _REACH
-    across, down = (
-        np.exp(-0.5 * np.minimum(((axis[:, None] - centres) / (0.6 * cell)) ** 2, 40))
-        for axis in (middles.real / width, middles.imag / height)
-    )
-    away = turns(vectors)[:, None] - np.arange(_DIRECTIONS, dtype=np.float32) / _DIRECTIONS
-    directions = np.maximum(0, 1 - _DIRECTIONS * np.abs(away - np.rint(away)))
-    places = (across[:, :, None] * down[:, None]).reshape(len(middles), -1)
-    maps = places.T @ (directions * np.abs(vectors)[:, None])
-    return np.asarray(maps.reshape(_CELLS, _CELLS, _DIRECTIONS))
+def upright(steps: Steps) -> Array:
+    """Where the outlines run in which direction, unslanted and stretched halfway to a square."""
+    x, y, shares = steps.middles.real, steps.middles.imag, steps.shares
+    slant = min(max(float(shares @ (x * y) / (shares @ (y * y) + 1e-9)), -1.5), 1.5)
+    x = x - slant * y
+    spreads = [math.sqrt(shares @ (axis * axis)) + 1e-3 for axis in (x, y)]
+    width, height = (math.sqrt(spread * max(spreads)) for spread in spreads)
+    run, rise = steps.vectors.real, steps.vectors.imag
+    vectors = (run - slant * rise) / width + 1j * (rise / height)
+    places = _outer(_bells(x / width, _CELLS, 0.3), _bells(y / height, _CELLS, 0.3))
+    return flattened(places.T @ (_directions(turns(vectors), 12) * np.abs(vectors)[:, None]))
 
 
-@cache
-def _pairs(count: int) -> tuple[Array, ...]:
-    return np.triu_indices(count, 1)
+def _bells(values: Array, centres: Array, width: float) -> Array:
+    # Clipped, since denormal numbers are slow.
+    return np.asarray(np.exp(-0.5 * np.minimum(((values[:, None] - centres) / width) ** 2, 40)))
+
+
+def _directions(angles: Array, count: int) -> Array:
+    away = angles[:, None] - np.arange(count, dtype=np.float32) / count
+    return np.asarray(np.maximum(0, 1 - count * np.abs(away - np.rint(away))))
+
+
+def _outer(a: Array, b: Array) -> Array:
+    return np.asarray(a[:, :, None] * b[:, None]).reshape(len(a), -1)

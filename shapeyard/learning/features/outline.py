@@ -1,57 +1,74 @@
-"""Features of the outer contour that no turn changes."""
+"""Features of the outer contour that no turn changes. Steps are points round the contour."""
+
+import math
 
 import numpy as np
 
 from shapeyard.learning.features.curves import Contour, ahead, turns
-from shapeyard.learning.features.histogram import folded, hellinger, histogram
+from shapeyard.learning.features.histogram import flattened, folded, histograms, index_pairs
 from shapeyard.ragged import Array
 
-_MARGIN_POINTS = 1024
-_MARGIN_STEPS = (1, 2, 4, 8, 16, 32)
+_BEND_POINTS = 1024
+_BEND_STEPS = (1, 2, 4, 8, 16, 32)
 _ARC_POINTS = 512
 _ARC_STEPS = (8, 16, 32, 64, 128, 192)
 
 
-def bends(contour: Contour, steps: tuple[int, ...], count: int) -> Array:
-    """The turn across each point at each scale, from 0 (concave) to 1, finest about straight."""
-    _, angles = contour.smoothed(tuple(step / count for step in steps), count)
-    turn = ahead(angles, steps) - ahead(angles, tuple(-step for step in steps))
-    turn -= np.rint(turn)
-    return np.asarray(0.5 + np.arcsinh(turn * np.float32(63)) * np.float32(0.5 / np.arcsinh(25)))
+class Margin:
+    """How the contour bends, from the teeth of a leaf up to its lobes."""
+
+    def __init__(self, contour: Contour) -> None:
+        scales = tuple(step / _BEND_POINTS for step in _BEND_STEPS)
+        points, self._angles = contour.smoothed(scales, _BEND_POINTS)
+        self._radii = np.abs(points[3])
+        self._bends = self._bending(reach=1, soft=0.016)
+
+    def across_scales(self) -> Array:
+        """The bend at each scale against that at the next."""
+        return flattened(histograms((1, 11, 11), self._radii, self._bends[:-1], self._bends[1:]))
+
+    def by_place(self) -> Array:
+        """The bend against the distance from the centre: a tip, a base, or a side."""
+        return flattened(histograms((1, 13, 7), self._radii, self._bends[1:5], self._radii / 2))
+
+    def rhythm(self) -> Array:
+        """Three bends in a row."""
+        bends = self._bending(reach=2, soft=0.06)
+        before, after = (ahead(bends, _times(gap, _BEND_STEPS)) for gap in (-4, 4))
+        return flattened(folded(histograms((7, 7, 7), bends, before, after)))
+
+    def _bending(self, reach: int, soft: float) -> Array:
+        """From 0 (concave) to 1, with the finest resolution within ``soft`` turns of straight."""
+        before, after = (ahead(self._angles, _times(r, _BEND_STEPS)) for r in (-reach, reach))
+        turn = after - before
+        turn -= np.rint(turn)
+        turn /= soft
+        squashed = np.log(turn + np.sqrt(turn * turn + 1))  # As `np.arcsinh`, but vectorised.
+        return np.asarray(0.5 + squashed * (0.5 / math.asinh(0.42 / soft)))
 
 
-def margin(contour: Contour) -> Array:
-    """Curvature at each scale against curvature at the next: teeth, lobes and tips."""
-    bend = bends(contour, _MARGIN_STEPS, _MARGIN_POINTS)
-    scales = np.linspace(0, 1, len(bend) - 1)[:, None]
-    return hellinger(histogram((len(scales), 11, 11), scales, bend[:-1], bend[1:]))
+class Arcs:
+    """Stretches of each length, by how straight they are and how their ends meet their chord."""
+
+    def __init__(self, contour: Contour) -> None:
+        scales = tuple(max(1, step / 10) / _ARC_POINTS for step in _ARC_STEPS)
+        points, angles = contour.smoothed(scales, _ARC_POINTS)
+        chords = ahead(points, _ARC_STEPS) - points
+        lengths = np.array(_ARC_STEPS, np.float32)[:, None] * (contour.length / _ARC_POINTS)
+        direction = turns(chords)
+        start, end = angles - direction, direction - ahead(angles, _ARC_STEPS)
+        # Mirroring a shape swaps the last two axes.
+        self._counts = histograms((4, -10, -10), np.abs(chords) / lengths, start, end)
+
+    def either_hand(self) -> Array:
+        return flattened(folded(self._counts))
+
+    def handedness(self) -> Array:
+        """What mirroring negates."""
+        roots = flattened(self._counts[1:5]).reshape(-1, 10, 10)
+        rows, columns = index_pairs(10)
+        return np.asarray(roots[:, rows, columns] - roots[:, columns, rows]).ravel()
 
 
-def arc_counts(contour: Contour) -> Array:
-    """Stretches of each length, by how straight they are and how their ends meet their chord.
-
-    Mirroring a shape swaps the last two axes.
-    """
-    scales = tuple(max(1, step / 10) / _ARC_POINTS for step in _ARC_STEPS)
-    points, angles = contour.smoothed(scales, _ARC_POINTS)
-    chords = ahead(points, _ARC_STEPS) - points
-    lengths = np.array(_ARC_STEPS, np.float32)[:, None] * np.float32(contour.length / _ARC_POINTS)
-    direction = turns(chords)
-    rows = zip(
-        np.abs(chords) / lengths,
-        angles - direction,
-        direction - ahead(angles, _ARC_STEPS),
-        strict=True,
-    )
-    return np.array([histogram((4, -10, -10), *row) for row in rows])
-
-
-def arcs(counts: Array) -> Array:
-    return hellinger(folded(counts))
-
-
-def handedness(counts: Array) -> Array:
-    """What mirroring negates."""
-    roots = hellinger(counts).reshape(counts.shape)
-    rows, columns = np.triu_indices(counts.shape[-1], 1)
-    return np.asarray(roots[..., rows, columns] - roots[..., columns, rows]).ravel()
+def _times(factor: int, steps: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(factor * step for step in steps)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeyard.geometry.description import Description
-from shapeyard.learning.features import layout, outline
+from shapeyard.learning.features import body, layout
 from shapeyard.learning.features.curves import Contour
+from shapeyard.learning.features.outline import Arcs, Margin
 from shapeyard.ragged import Array
 
 
@@ -30,10 +31,17 @@ class Block(NamedTuple):
 
 #: In the vector's order, with each part's blocks together.
 BLOCKS = (
-    Block("margin", Part.INVARIANT, 605),
     Block("arcs", Part.INVARIANT, 1320),
-    Block("pairs", Part.INVARIANT, 780),
-    Block("handedness", Part.HANDED, 1080),
+    Block("margin", Part.INVARIANT, 605, 0.7),
+    Block("margin_place", Part.INVARIANT, 364, 0.7),
+    Block("rhythm", Part.INVARIANT, 1176, 1.8),
+    Block("discs", Part.INVARIANT, 1120),
+    Block("rays", Part.INVARIANT, 504, 0.5),
+    Block("paths", Part.INVARIANT, 224, 0.5),
+    Block("pairs", Part.INVARIANT, 780, 0.8),
+    Block("hull", Part.INVARIANT, 288, 0.6),
+    Block("harmonics", Part.INVARIANT, 400, 0.7),
+    Block("handedness", Part.HANDED, 720),
     Block("upright", Part.UPRIGHT, 768),
     Block("size", Part.SIZE, 1),
 )
@@ -51,13 +59,21 @@ def column_names() -> list[str]:
 
 def feature_vector(description: Description) -> Array:
     contour = Contour(description.outlines)
-    arcs = outline.arc_counts(contour)
+    arcs, margin, thickness = Arcs(contour), Margin(contour), body.Thickness(contour)
+    steps = contour.steps(256)
     blocks = {
-        "margin": outline.margin(contour),
-        "arcs": outline.arcs(arcs),
-        "pairs": layout.pairs(*contour.edges(96)),
-        "handedness": outline.handedness(arcs),
-        "upright": layout.upright(*contour.edges(256)),
-        "size": np.array([math.log(description.outlines.areas.sum()) / 2]),
+        "arcs": arcs.either_hand(),
+        "margin": margin.across_scales(),
+        "margin_place": margin.by_place(),
+        "rhythm": margin.rhythm(),
+        "discs": thickness.along_contour(),
+        "rays": thickness.across(),
+        "paths": body.path_pairs(description),
+        "pairs": layout.pairs(contour.steps(96), 10, 12),
+        "hull": layout.pairs(contour.hull(48), 8, 8),
+        "harmonics": layout.harmonics(steps),
+        "handedness": arcs.handedness(),
+        "upright": layout.upright(steps),
+        "size": np.array([math.log(description.outlines.areas.sum()) / 2], np.float32),
     }
     return np.concatenate([blocks[block.name] for block in BLOCKS]).astype(np.float16)

@@ -7,12 +7,13 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.learning import metrics, protocols
 from shapeyard.learning.descriptors import UNLABELLED
+from shapeyard.learning.methods import Classifiers
 from shapeyard.parameters import Method
 from shapeyard.ragged import Array
 from shapeyard.storage.summary import Score
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.evaluation import Predictions, Trial, place
-from shapeyard.tasks.pipeline.files import load
+from shapeyard.tasks.pipeline.files import MODEL, load
 from shapeyard.tasks.pipeline.rounds import Rounds
 from shapeyard.tasks.plan import Plan
 
@@ -26,7 +27,12 @@ def scores(job: Job, labels: Array) -> tuple[dict[Method, Score], dict[Method, P
         method: Predictions.concatenate([trial.predictions for trial in some if trial.predictions])
         for method, some in trials.items()
     }
-    return {m: _score(trials[m], predictions[m], labels) for m in trials}, predictions
+    found = {method: _score(trials[method], predictions[method], labels) for method in trials}
+    if job.plan.request.kind == "train":
+        classifiers = load(job, MODEL, Classifiers, "classifiers")
+        for method, score in found.items():
+            score.notes = classifiers[method].notes
+    return found, predictions
 
 
 def _score(trials: list[Trial], predictions: Predictions, labels: Array) -> Score:

@@ -1,0 +1,177 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from scipy import ndimage
+from sklearn.kernel_ridge import KernelRidge
+
+from shapeyard import describe
+from shapeyard.datasets.synthetic import figure_mask
+from shapeyard.learning.combined import leave_one_out, model, ridge
+from shapeyard.learning.combined.model import CombinedModel
+from shapeyard.learning.combined.ridge import Solution
+from shapeyard.learning.features.curves import turns
+from shapeyard.learning.features.histogram import histograms
+from shapeyard.learning.features.vector import LENGTH, Part, feature_vector, part_columns
+from tests.shapes import disc, figures, masks, table_of, training_of
+
+
+@pytest.fixture(scope="module")
+def sample():
+    shapes, labels = figures(20, classes=4)
+    return table_of(shapes), np.unique(labels, return_inverse=True)[1]
+
+
+def predicted(classifier, table):
+    return classifier.score(table.features)[0].argmax(axis=1)
+
+
+def features(mask, part=Part.INVARIANT):
+    return feature_vector(describe(mask))[part_columns(part)].astype(float)
+
+
+def hook(seed):
+    """Like a 6 with an open loop, so that no turn makes it its mirror image."""
+    random = np.random.default_rng(seed)
+    width, height, stroke = random.integers([24, 50, 5], [34, 66, 9])
+    mask = np.zeros((height, width), bool)
+    mask[:, :stroke] = mask[-stroke:] = mask[-height // 3 :, -stroke:] = True
+    return np.pad(mask, 2)
+
+
+def turned(mask, degrees, zoom=1):
+    larger = ndimage.zoom(mask.astype(float), zoom, order=1)
+    return ndimage.rotate(larger, degrees, order=1) > 0.5
+
+
+@given(masks())
+def test_any_mask_has_finite_features(mask):
+    vector = feature_vector(describe(mask))
+    assert vector.shape == (LENGTH,)
+    assert np.isfinite(vector).all()
+
+
+def test_the_quick_arctangent_matches_numpys():
+    vectors = np.exp(2j * np.pi * np.linspace(-0.499, 0.5, 4000)) * np.geomspace(1e-6, 1e6, 4000)
+    np.testing.assert_allclose(turns(vectors), np.angle(vectors) / (2 * np.pi), atol=2e-6)
+
+
+def test_a_soft_histogram_shares_a_sample_between_bins_and_wraps_or_clips():
+    (counts,) = histograms((3, -4, 2), *np.array([[0.25], [-0.125], [7.0]]), np.array([8.0]))
+    assert counts[:, :, 1].tolist() == [[2, 0, 0, 2], [2, 0, 0, 2], [0, 0, 0, 0]]
+    assert counts.sum() == 8
+
+
+def test_turning_mirroring_and_scaling_move_the_features_far_less_than_a_new_pose():
+    mask = turned(figure_mask("horse", 1), 0, zoom=3)
+    pose = np.linalg.norm(features(mask) - features(turned(figure_mask("horse", 2), 0, zoom=3)))
+    for same in (mask[::-1], turned(mask, 33), turned(mask, 200, zoom=1.7)):
+        assert np.linalg.norm(features(mask) - features(same)) < pose / 2
+
+
+def test_mirroring_negates_the_handed_features():
+    left, right = features(hook(0), Part.HANDED), features(hook(0)[::-1], Part.HANDED)
+    assert np.linalg.norm(left + right) < np.linalg.norm(left) / 10
+
+
+def test_closed_forms_match_refitting_with_scikit_learn():
+    random = np.random.default_rng(0)
+    points, labels, groups = random.normal(size=(24, 5)), np.arange(24) % 3, np.arange(24) // 2
+    kernel, wanted = ridge.gaussian(ridge.squared_distances(points, points)), np.eye(3)[labels]
+
+    def refitted(kept, row):
+        fitted = KernelRidge(alpha=ridge.RIDGE, kernel="precomputed")
+        return fitted.fit(kernel[kept][:, kept], wanted[kept]).predict(kernel[[row]][:, kept])[0]
+
+    solution, rows = Solution.of(kernel, wanted), np.arange(24)
+    expected = [refitted(groups != groups[row], row) for row in rows]
+    np.testing.assert_allclose(solution.held_out(groups), expected, atol=1e-8)
+    expected = [refitted((rows != row) & (rows != 0), row) for row in rows[1:]]
+    np.testing.assert_allclose(solution.held_out_without(0), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("other", "random_turns", "view"),
+    [
+        (lambda mask: mask[::-1, ::-1], False, "upright"),
+        (lambda mask: mask[:, ::-1], True, "handed"),
+        (lambda mask: ndimage.binary_dilation(np.pad(mask, 5), iterations=5), False, "invariant"),
+    ],
+)
+def test_invariance_is_given_up_only_where_that_clearly_pays(other, random_turns, view):
+    shapes = [other(hook(seed)) if seed % 2 else hook(seed) for seed in range(80)]
+    if random_turns:
+        shapes = [turned(shape, 47 * number) for number, shape in enumerate(shapes)]
+    table, labels = table_of(shapes), np.arange(80) % 2
+    classifier = CombinedModel.fit(training_of(table, labels, rows=range(60)))
+    assert classifier.view == view
+    assert (predicted(classifier, table) == labels)[60:].all()
+    forced = CombinedModel.fit(training_of(table, labels, orientation="invariant"))
+    assert (forced.view, "as asked" in forced.notes[0]) == ("invariant", True)
+
+
+def test_size_counts_only_on_request():
+    table = table_of([turned(figure_mask("bird", n), 0, zoom=1 + n % 2) for n in range(30)])
+    labels, doubled = np.arange(30) % 2, table.features.copy()
+    doubled[:, part_columns(Part.SIZE)] += np.log(2)
+    for use_size in (False, True):
+        classifier = CombinedModel.fit(training_of(table, labels, range(20), use_size=use_size))
+        before, after = (classifier.score(each)[0] for each in (table.features, doubled))
+        assert np.array_equal(before, after) != use_size
+    assert (before.argmax(axis=1) == labels).all()
+    assert (after[:, 1] > before[:, 1]).all()
+
+
+def test_shuffled_labels_score_at_chance_and_with_little_confidence(sample):
+    table, labels = sample
+    accuracies, confidences = [], []
+    for seed in range(5):
+        shuffled = np.random.default_rng(seed).permutation(labels)
+        found, _ = leave_one_out.probabilities(training_of(table, shuffled), np.arange(80))
+        accuracies.append((found.argmax(axis=1) == shuffled).mean())
+        confidences.append(found.max(axis=1).mean())
+    assert 0.15 < np.mean(accuracies) < 0.35
+    assert np.mean(confidences) < 0.4
+
+
+def test_a_fit_depends_on_no_row_outside_its_training_rows(sample):
+    table, labels = sample
+    rows = np.arange(0, 80, 2)
+    spoiled = table.features.copy()
+    spoiled[1::2] = np.nan
+    fits = [
+        CombinedModel.fit(training_of(each, labels, rows)).score(table.features)
+        for each in (table, replace(table, features=spoiled))
+    ]
+    np.testing.assert_array_equal(fits[0][0], fits[1][0])
+
+
+def test_classes_of_one_shape_beside_large_ones_are_found(sample):
+    table, labels = sample
+    classifier = CombinedModel.fit(training_of(table, labels, rows=[*range(41), 60]))
+    assert (predicted(classifier, table) == labels)[41:].mean() > 0.9
+
+
+def test_a_foreign_shape_is_less_familiar_than_known_ones(sample):
+    table, labels = sample
+    classifier = CombinedModel.fit(training_of(table, labels, rows=range(0, 80, 2)))
+    assert classifier.score(table_of([disc(40), hook(0)]).features)[1].tolist() == [0, 0]
+    assert np.median(classifier.score(table.features[1::2])[1]) > 0.3
+
+
+def test_a_large_set_is_fitted_in_blocks_through_bounded_references(sample, monkeypatch):
+    table, labels = sample
+    for module in (model, leave_one_out):
+        monkeypatch.setattr(module, "MAX_REFERENCES", 16)
+    training = training_of(table, labels, rows=np.flatnonzero(np.arange(80) % 4))
+    whole, anchored = CombinedModel.fit(training), CombinedModel.fit_sample(training)
+    blocks = anchored.refitted(training, [anchored.accumulate(training, b, 3) for b in range(3)])
+    assert len(whole.references) == 16
+    np.testing.assert_allclose(blocks.coefficients, whole.coefficients, atol=1e-3)
+    assert (predicted(whole, table) == labels).all()
+
+    shuffled = replace(training, labels=np.random.default_rng(0).permutation(labels))
+    for each, low, high in ((training, 0.95, 1), (shuffled, 0, 0.42)):
+        found, _ = leave_one_out.probabilities(each, each.rows)
+        assert low <= (found.argmax(axis=1) == each.labels[each.rows]).mean() <= high
