@@ -40,7 +40,8 @@ class Frame:
 
     def place(self, points: Array) -> Array:
         """As (x, y) in the square."""
-        return np.rint((points - self.centre) * self.scale + SIDE / 2).astype(int)[:, ::-1]
+        placed: Array = np.rint((points - self.centre) * self.scale + SIDE / 2).astype(int)
+        return placed[:, ::-1]
 
     def path(self, lines: Iterable[Array], closed: bool = False) -> str:
         parts = []

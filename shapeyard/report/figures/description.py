@@ -35,8 +35,8 @@ def plot(description: Description, axes: Axes | None) -> Figure:
 
 
 def description_picture(description: Description) -> Picture:
-    picture = Picture(10, 6.6)
-    panels = picture.subplot_mosaic("abc;ddd", height_ratios=(5, 3))
+    picture = Picture(10, 6.8)
+    panels = picture.subplot_mosaic("abc;ddd", height_ratios=(3, 2))
     _contour(panels["a"], description)
     _polygon(panels["b"], description)
     _skeleton(panels["c"], description)
@@ -53,7 +53,7 @@ def _skeleton(axes: Axes, description: Description) -> None:
     """The shape under its skeleton, with the ends numbered as in the graph."""
     axis = description.axis
     draw_shape(axes, description.outlines)
-    discs = [Circle(axis.points[pixel, ::-1], axis.radii[pixel]) for pixel in _discs(axis)]
+    discs = [Circle(tuple(axis.points[pixel, ::-1]), axis.radii[pixel]) for pixel in _discs(axis)]
     axes.add_collection(
         PatchCollection(discs, facecolor="none", edgecolor=BLUE, linewidth=0.6, alpha=0.6)
     )
@@ -107,7 +107,8 @@ def _profiles(axes: Axes, description: Description) -> None:
 
 def _discs(axis: Skeleton) -> list[int]:
     """Skeleton pixels whose discs overlap little, the largest first."""
-    free, chosen = axis.radii.astype(np.float64), []
+    free = axis.radii.astype(np.float64)
+    chosen: list[int] = []
     least_gap = np.ptp(axis.points, axis=0).max() / 40
     while free.max() > 0 and len(chosen) < _MAX_DISCS:
         chosen.append(pixel := int(free.argmax()))

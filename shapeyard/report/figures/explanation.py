@@ -38,9 +38,10 @@ _LINKS = 48
 
 
 def explanation_picture(explanation: Explanation) -> Picture:
-    picture = Picture(11, 7.2)
+    picture = Picture(11, 7.6)
     picture.headline(_verdict(explanation))
-    upper, lower = picture.subfigures(2, 1, height_ratios=(9, 4), hspace=0.06)
+    grid = picture.add_gridspec(2, 2, height_ratios=(9, 4), width_ratios=(NEAREST, NEAREST_RIVALS))
+    upper, near, rivals = map(picture.add_subfigure, (grid[0, :], grid[1, 0], grid[1, 1]))
     panels = upper.subplot_mosaic("afp;agp", width_ratios=(2, 1, 2))
     if explanation.influence is None:
         draw_shape(panels["a"], explanation.outlines)
@@ -53,7 +54,6 @@ def explanation_picture(explanation: Explanation) -> Picture:
         _strongest(panels["g"], explanation.outlines, explanation.influence, sign=-1)
     _prototype(panels["p"], explanation.prototype)
 
-    near, rivals = lower.subfigures(1, 2, width_ratios=(NEAREST, NEAREST_RIVALS), wspace=0.08)
     _neighbours(near, "Nearest training shapes", explanation.nearest, NEAREST)
     if explanation.rivals:
         _neighbours(rivals, "Nearest of the runner-up", explanation.rivals, NEAREST_RIVALS)
@@ -95,11 +95,9 @@ def _influence(axes: Axes, explanation: Explanation, influence: Influence) -> No
 
 def _strongest(axes: Axes, outlines: Outlines, influence: Influence, sign: int) -> None:
     """The stretch that spoke most for the label, or with a ``sign`` of -1 most against it."""
+    side, colour = ("for", BLUE) if sign > 0 else ("against", RED)
     first = int((sign * influence.stretches).argmax())
-    change, side, colour = (
-        influence.stretches[first],
-        *(("for", BLUE) if sign > 0 else ("against", RED)),
-    )
+    change = influence.stretches[first]
     draw_shape(axes, outlines)
     if sign * change < 0.005:
         title(axes, f"No stretch {side}", 9)
@@ -131,8 +129,8 @@ def _prototype(axes: Axes, prototype: NearestPrototype | None) -> None:
     links = np.stack([laid.points[own], laid.outline.points[other]], axis=1)[..., ::-1]
     axes.add_collection(LineCollection(list(links), color=RULE, linewidth=0.9))
     for name, lines, colour, dashes in (
-        ("regular", stretches.regular, BLUE, "-"),
-        ("irregular", stretches.irregular, ORANGE, ":"),
+        ("prototype", stretches.regular, BLUE, "-"),
+        ("where it is irregular", stretches.irregular, ORANGE, ":"),
     ):
         flipped = [line[:, ::-1] for line in lines]
         axes.add_collection(

@@ -8,6 +8,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Curve
 
@@ -26,7 +27,8 @@ class Picture(Figure):
     """A figure that a notebook shows by itself, with no backend chosen."""
 
     def __init__(self, width: float, height: float) -> None:
-        super().__init__((width, height), dpi=110, facecolor="white", layout="constrained")
+        layout = ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1)
+        super().__init__((width, height), dpi=110, facecolor="white", layout=layout)
 
     def _repr_png_(self) -> bytes:
         png = io.BytesIO()
@@ -70,7 +72,7 @@ def draw_shape(axes: Axes, outlines: Outlines, colour: str = BODY) -> None:
     rings = [Curve(ring(points[:: len(points) // _MAX_POINTS_DRAWN + 1])) for points in chains]
     whole = Curve.make_compound_path(*rings)
     axes.add_artist(PathPatch(whole, color=colour, linewidth=1, joinstyle="round"))
-    axes.update_datalim(np.vstack([whole.vertices, np.add(whole.vertices[0], 1)]))
+    axes.update_datalim(np.concatenate(chains)[:, ::-1])
     as_canvas(axes)
 
 

@@ -45,7 +45,7 @@ def shelves(results: Results, book: Sketchbook) -> tuple[list[Shelf], int]:
         sketch = book.with_skeleton(row, results.summary.extraction)
         drawn[labels[row]].append(sketch)
         pixels, length = pixels + sketch.frame.area, length + len(sketch.skeleton)
-        if pixels > _MAX_PIXELS or length > _MAX_SKELETON_BYTES:
+        if (pixels > _MAX_PIXELS and all(drawn.values())) or length > _MAX_SKELETON_BYTES:
             break
     filled = [
         Shelf(None if label == UNLABELLED else results.classes[label], size, sketches)
