@@ -4,15 +4,17 @@ The length and the CRC-32 of the file stand in its user block, which HDF5 leaves
 stays plain HDF5. Unlike `fletcher32`, this covers metadata and variable-length strings too.
 """
 
+import io
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from shapeyard.storage.atomic import sync, temporary_beside
+from shapeyard.storage.atomic import temporary_beside
 
 if TYPE_CHECKING:
     import h5py
@@ -21,27 +23,59 @@ _USER_BLOCK = 512
 _MARK = b"shapeyard size="
 
 
+class _Sink(io.FileIO):
+    """Keeps a failed write from HDF5, to raise it afterwards.
+
+    HDF5 drops errors that occur while it closes a dataset, which would leave holes in a file that
+    then passes for complete. After other failed writes it can crash the process.
+    """
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = whole = memoryview(data).cast("B")
+        try:
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = self.failure or error
+            return 0
+
+
 @contextmanager
 def writing(path: Path) -> Iterator["h5py.File"]:
     """Write `path`. A file that is already there stays, unless its checksum fails."""
     with temporary_beside(path) as temporary:
-        with open_hdf5(temporary, "x", userblock_size=_USER_BLOCK) as file:
-            yield file
-        with temporary.open("r+b") as raw:
-            seal = _seal(raw)
-            raw.seek(0)
-            raw.write(seal)
-        sync(temporary)
+        with _Sink(temporary, "x+") as raw:
+            try:
+                with _h5py().File(raw, "w", userblock_size=_USER_BLOCK) as file:
+                    yield file
+                seal = _seal(raw)
+                raw.seek(0)
+                raw.write(seal)
+            finally:
+                if raw.failure:
+                    raise raw.failure
+            os.fsync(raw.fileno())
         # Two writers can both pass this test, but they hold the same content.
         if not is_intact(path):
             temporary.replace(path)
 
 
-def open_hdf5(path: Path, mode: str = "r", **options: int) -> "h5py.File":
-    import h5py  # Here, because `shapeyard status` must not wait for NumPy.
+def open_hdf5(path: Path) -> "h5py.File":
+    # No file changes once it has its name, and HDF5's locks fail on many network file systems.
+    return _h5py().File(path, "r", locking=False)
 
-    # No file has two writers, and HDF5's locks fail on many network file systems.
-    return h5py.File(path, mode, locking=False, **options)
+
+def _h5py() -> Any:
+    return import_module("h5py")  # Late, because `shapeyard status` must not wait for NumPy.
 
 
 def has_seal(path: Path) -> bool:

@@ -60,12 +60,7 @@ def drafting(request: Request, store: Store, progress: Progress) -> Iterator[tup
 def naming_a_full_disk() -> Iterator[None]:
     try:
         yield
-    except Exception as error:
-        cause: BaseException | None = error
-        while cause is not None:
-            # HDF5 reports some failed writes as a RuntimeError, with the reason only in its text.
-            for reason in map(os.strerror, _NO_ROOM):
-                if reason in str(cause):
-                    raise ShapeyardError(f"the disk is full ({reason}); make room") from error
-            cause = cause.__context__
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise ShapeyardError(f"the disk is full ({error.strerror}); make room") from error
         raise

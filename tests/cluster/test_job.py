@@ -1,0 +1,94 @@
+"""The job on the cluster, when nothing goes wrong."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from shapeyard.errors import ShapeyardError
+from tests.cluster.rig import ROOT, assert_same_result, until
+
+
+def rows(path):
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def test_two_workers_give_what_run_gives_without_the_users_folder(
+    rig, dataset, undisturbed_default
+):
+    copy = shutil.copytree(dataset, rig.folder / dataset.name)
+    (job,) = rig.shapeyard("submit", copy).stdout.splitlines()
+    shutil.rmtree(copy)
+    assert json.loads(rig.shapeyard("status", job, "--json").stdout)["state"] == "queued"
+
+    with rig.holding("extract"):
+        rig.worker(), rig.worker()
+        until(lambda: len({event.pid for event in rig.started()}) == 2)
+        assert rig.client.status(job).state == "running"
+    rig.shapeyard("wait", job)
+    rig.shapeyard("fetch", job, "--out", rig.folder / "out")
+
+    assert_same_result(rig.folder / "out", undisturbed_default)
+    status = json.loads(rig.shapeyard("status", job, "--json").stdout)
+    assert (status["state"], status["done"]) == ("done", status["total"])
+    until(lambda: not rig.job(job).work.exists())
+    with rig.server.connect() as connection:
+        assert not connection.keys(f"*{job}*")
+
+
+def test_a_model_labels_a_set_alike_by_both_routes_despite_a_kill(
+    rig, dataset, undisturbed_default
+):
+    options = (
+        "--model",
+        undisturbed_default / "model.h5",
+        "--methods",
+        "skeleton-paths,prototypes",
+    )
+    rig.shapeyard("run", dataset, "--out", rig.folder / "local", *options)
+    rig.inject("label-1", "die")
+    rig.worker(2)
+    result = rig.result(rig.shapeyard("submit", dataset, *options).stdout.strip())
+
+    assert_same_result(result, rig.folder / "local")
+    assert len(rows(result / "predictions.csv")) == 24
+    assert "combined" not in (result / "predictions.csv").read_text()
+    assert not (result / "model.h5").exists()
+
+
+def test_fetch_repeats_harmlessly_but_keeps_another_result(rig, dataset):
+    rig.worker()
+    job = rig.submit(dataset)
+    out = rig.result(job)
+    rig.client.fetch(job, out)
+
+    (out / "predictions.csv").write_text("another result")
+    with pytest.raises(ShapeyardError, match="--overwrite"):
+        rig.client.fetch(job, out)
+    assert (out / "predictions.csv").read_text() == "another result"
+    assert len(rows(rig.client.fetch(job, out, overwrite=True) / "predictions.csv")) == 24
+
+
+def test_the_client_takes_the_command_lines_options_by_name(rig, dataset):
+    job = rig.client.submit(dataset, methods=["prototypes"], samples=20, seed=3, foreground="light")
+    request = rig.job(job).plan.request
+    assert request.methods == ("prototypes",)
+    assert (request.extraction.samples, request.learning.seed) == (20, 3)
+    assert request.reading.foreground == "light"
+    for option, value in (("sampels", 20), ("samples", 0), ("methods", "best")):
+        with pytest.raises(ShapeyardError, match=f"^{option}: "):
+            rig.client.submit(dataset, **{option: value})
+
+
+def test_the_dispatcher_example_fetches_every_dataset(rig, dataset, undisturbed_default):
+    rig.worker(2)
+    out = rig.folder / "results"
+    command = [sys.executable, ROOT / "examples" / "dispatch.py", dataset, dataset, "--out", out]
+    subprocess.run(command, env=rig.environment, check=True)
+    first, second = out.iterdir()
+    assert_same_result(first, undisturbed_default)
+    assert_same_result(second, undisturbed_default)

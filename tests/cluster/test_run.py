@@ -1,0 +1,125 @@
+"""`run`, interrupted and run again."""
+
+import os
+import shutil
+import signal
+import sys
+from functools import partial
+from itertools import count
+
+import pytest
+from threadpoolctl import threadpool_info
+
+from tests.cluster.rig import QUICK, assert_same_result, is_running, until
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def interrupt(rig, *arguments, how=signal.SIGKILL):
+    with rig.holding("gather"):
+        command = rig.start("run", *arguments)
+        until(lambda: rig.started(stage="gather"))
+        children = command.children()
+        if how == signal.SIGINT:
+            command.signal_group(how)  # As a terminal does.
+        else:
+            os.kill(command.pid, how)
+        command.wait()
+        until(lambda: not any(map(is_running, children)))
+    return command
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_run_goes_on_from_where_it_was_interrupted(rig, dataset, undisturbed, out, how):
+    interrupted = interrupt(rig, dataset, *QUICK, "--out", out, how=how)
+    assert interrupted.exit_code != 0
+    assert "Traceback" not in interrupted.stderr
+    rig.shapeyard("run", dataset, *QUICK, "--out", out)
+    assert_same_result(out, undisturbed)
+    assert len(rig.started(stage="extract")) == 3
+
+
+def test_run_never_resumes_from_other_parameters(rig, dataset, undisturbed, out):
+    interrupt(rig, dataset, *QUICK, "--out", out, "--vertices", 9)
+    rig.shapeyard("run", dataset, *QUICK, "--out", out)
+    assert_same_result(out, undisturbed)
+
+
+def test_run_never_resumes_from_other_inputs(rig, dataset, undisturbed, out):
+    copy = shutil.copytree(dataset, rig.folder / dataset.name)
+    first, *_, last = sorted(copy.rglob("*.png"))
+    shutil.copy(last, first)
+    interrupt(rig, copy, *QUICK, "--out", out)
+    shutil.copytree(dataset, copy, dirs_exist_ok=True)
+    rig.shapeyard("run", copy, *QUICK, "--out", out)
+    assert_same_result(out, undisturbed)
+
+
+def die_at_second_delivery(out):
+    deliveries = count()
+
+    def hook(event, arguments):
+        delivering = event == "os.rename" and os.path.dirname(arguments[1]) == str(out)  # noqa: PTH120
+        if delivering and next(deliveries) == 1:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(hook)
+
+
+def test_run_finishes_a_delivery_that_was_cut_short(rig, dataset, undisturbed, out):
+    prelude = partial(die_at_second_delivery, out)
+    rig.shapeyard("run", dataset, *QUICK, "--out", out, prelude=prelude, exit_code=-signal.SIGKILL)
+    computed = len(rig.started())
+    rig.shapeyard("run", dataset, *QUICK, "--out", out)
+    assert_same_result(out, undisturbed)
+    assert len(rig.started()) == computed
+
+
+def test_run_overwrites_a_result_only_when_asked(rig, dataset, undisturbed, out):
+    shutil.copytree(undisturbed, out)
+    arguments = ("run", dataset, *QUICK, "--out", out, "--model", out / "model.h5")
+    assert "--overwrite" in rig.shapeyard(*arguments, exit_code=1).stderr
+    assert_same_result(out, undisturbed)
+    assert not rig.started()
+
+    (out / "notes.txt").write_text("the user's own")
+    rig.shapeyard(*arguments, "--overwrite")
+    assert (out / "summary.json").read_text() != (undisturbed / "summary.json").read_text()
+    assert (out / "model.h5").read_bytes() == (undisturbed / "model.h5").read_bytes()
+    assert (out / "notes.txt").exists()
+
+
+def test_two_runs_do_not_share_a_folder(rig, dataset, undisturbed, out):
+    with rig.holding("gather"):
+        first = rig.start("run", dataset, *QUICK, "--out", out)
+        until(rig.started)
+        assert (
+            "another run" in rig.shapeyard("run", dataset, *QUICK, "--out", out, exit_code=1).stderr
+        )
+    assert first.wait().exit_code == 0
+    assert_same_result(out, undisturbed)
+
+
+def report_threads():
+    from threadpoolctl import threadpool_limits
+
+    from shapeyard.tasks.pipeline import stages
+
+    threadpool_limits(2)
+    compute = stages.compute
+
+    def reporting(*arguments):
+        compute(*arguments)
+        print("threads", max(each["num_threads"] for each in threadpool_info()), flush=True)
+
+    stages.compute = reporting
+
+
+def test_units_run_on_one_thread(rig, dataset, out):
+    lines = rig.shapeyard(
+        "run", dataset, *QUICK, "--out", out, prelude=report_threads
+    ).stdout.splitlines()
+    assert {line for line in lines if line.startswith("threads")} == {"threads 1"}
