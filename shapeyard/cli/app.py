@@ -14,8 +14,6 @@ from shapeyard.cli import (
     explain,
     export,
     inspect,
-    export,
-    inspect,
     jobs,
     show,
     start,

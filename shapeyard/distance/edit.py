@@ -120,7 +120,7 @@ def _symbols(directions: Array) -> Array:
         return directions.astype(np.int16) * GRID % 256
     steps = np.rint(directions * GRID)
     steps[steps == 256] = 0
-    return np.fmax(steps, UNKNOWN, out=steps).astype(np.int16)
+    return np.asarray(np.fmax(steps, UNKNOWN, out=steps), np.int16)
 
 
 def _checked(strings: Iterable[Any], name: str) -> Ragged:

@@ -56,7 +56,7 @@ def describe_all(
     work = partial(extract, extraction=extraction, methods=[method])
     parts = []
     for start in range(0, max(len(shapes), 1), _BATCH):
-        causes, part = _batch(work, shapes[start : start + _BATCH], extraction, method)  # type: ignore[misc]
+        causes, part = _batch(work, shapes[start : start + _BATCH], extraction, method)
         _require_all([f"mask {start + place}" for place in range(len(causes))], causes)
         parts.append(part)
     return Descriptors.concatenate(parts), decoding or Decoding()

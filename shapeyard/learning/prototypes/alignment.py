@@ -77,7 +77,7 @@ class Aligner:
     def poses(self, queries: Array) -> Poses:
         """The best pose of each query (rows) on each prototype (columns)."""
         spectra, shape = _spectra(queries), (len(queries), len(self._blocks), BLOCK)
-        found = np.full(shape, -1e30, np.float32), np.zeros(shape, np.int32)
+        found: tuple[Array, Array] = np.full(shape, -1e30, np.float32), np.zeros(shape, np.int32)
         turns = np.zeros((*shape[:2], 2, BLOCK), np.float32)
         best_poses(spectra, self._blocks, _WAVES, self._may_turn, self._may_mirror, *found, turns)
         scores, poses, x, y = (
