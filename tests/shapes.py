@@ -18,6 +18,15 @@ def disc(radius):
     return rows**2 + columns**2 <= radius**2
 
 
+def hook(seed):
+    """Like a 6 with an open loop, so that no turn makes it its mirror image."""
+    random = np.random.default_rng(seed)
+    width, height, stroke = random.integers([24, 50, 5], [34, 66, 9])
+    mask = np.zeros((height, width), bool)
+    mask[:, :stroke] = mask[-stroke:] = mask[-height // 3 :, -stroke:] = True
+    return np.pad(mask, 2)
+
+
 def figures(per_class, classes=3, first=0):
     kinds = list(FIGURES)[:classes]
     labels = [kind for kind in kinds for _ in range(per_class)]

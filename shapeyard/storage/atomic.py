@@ -18,6 +18,12 @@ def temporary_beside(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def remove_leftovers(path: Path) -> None:
+    """Remove the temporary files of `path` whose writers were killed."""
+    for leftover in path.parent.glob(f".{'[0-9a-f]' * 16}.{path.name}"):
+        leftover.unlink(missing_ok=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path that becomes `path` once the block has written it without an error."""

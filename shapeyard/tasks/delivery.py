@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from shapeyard.errors import ShapeyardError
-from shapeyard.storage.atomic import replacing, sync
+from shapeyard.storage.atomic import remove_leftovers, replacing, sync
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.submission import naming_a_full_disk
 
@@ -36,6 +36,7 @@ def deliver(job: Job, out: Path, *, overwrite: bool, copy: Callable[[Path, Path]
         with naming_a_full_disk():
             out.mkdir(parents=True, exist_ok=True)
             for name in new:
+                remove_leftovers(out / name)
                 with replacing(out / name) as temporary:
                     copy(results[name], temporary)
         for name in stale:

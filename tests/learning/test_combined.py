@@ -14,7 +14,7 @@ from shapeyard.learning.combined.ridge import Solution
 from shapeyard.learning.features.curves import turns
 from shapeyard.learning.features.histogram import histograms
 from shapeyard.learning.features.vector import LENGTH, Part, feature_vector, part_columns
-from tests.shapes import disc, figures, masks, table_of, training_of
+from tests.shapes import disc, figures, hook, masks, table_of, training_of
 
 
 @pytest.fixture(scope="module")
@@ -29,15 +29,6 @@ def predicted(classifier, table):
 
 def features(mask, part=Part.INVARIANT):
     return feature_vector(describe(mask))[part_columns(part)].astype(float)
-
-
-def hook(seed):
-    """Like a 6 with an open loop, so that no turn makes it its mirror image."""
-    random = np.random.default_rng(seed)
-    width, height, stroke = random.integers([24, 50, 5], [34, 66, 9])
-    mask = np.zeros((height, width), bool)
-    mask[:, :stroke] = mask[-stroke:] = mask[-height // 3 :, -stroke:] = True
-    return np.pad(mask, 2)
 
 
 def turned(mask, degrees, zoom=1):
