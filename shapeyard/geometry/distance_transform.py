@@ -20,8 +20,8 @@ def distance_transform(mask: Array, arcs: Array) -> tuple[Array, Array]:
     flat = mask.ravel()
     edges = np.flatnonzero(flat[1:] != flat[:-1]) + 1
     radii, zones = np.zeros(mask.size, np.float32), np.zeros(mask.size, np.uint16)
-    sites, heights = np.empty((2, width), np.int64)
-    _along_rows(vertical.ravel(), edges, arcs.ravel(), radii, zones, sites, heights)
+    work = np.empty((3, width), np.int64)
+    _along_rows(vertical.ravel(), edges, arcs.ravel(), radii, zones, work)
     return radii.reshape(mask.shape), zones.reshape(mask.shape)
 
 
@@ -42,39 +42,55 @@ def _along_columns(mask: Array, vertical: Array) -> None:
 
 @kernel()
 def _along_rows(
-    vertical: Array,
-    edges: Array,
-    arcs: Array,
-    radii: Array,
-    zones: Array,
-    sites: Array,
-    heights: Array,
+    vertical: Array, edges: Array, arcs: Array, radii: Array, zones: Array, work: Array
 ) -> None:
     """The lower envelope of the columns' parabolas (Felzenszwalb and Huttenlocher), run by run."""
-    width = len(sites)
+    width = work.shape[1]
+    sites, heights, nearest = work[0], work[1], work[2]
     for run in range(0, len(edges), 2):
         base = edges[run] - 1
         span = edges[run + 1] - base
         offsets = vertical[base : base + span + 1]
-        top = -1
-        for x in range(span + 1):
-            height = x * x + np.int64(offsets[x]) ** 2
-            while top > 0 and (height - heights[top]) * (sites[top] - sites[top - 1]) <= (
-                heights[top] - heights[top - 1]
-            ) * (x - sites[top]):
-                top -= 1
-            top += 1
-            sites[top], heights[top] = x, height
+        count = _envelope(offsets, sites, heights)
 
-        best = 0
+        # Each site marks where it takes over. Marks are then carried along with no branch.
+        for x in range(span + 1):
+            nearest[x] = 0
+        for k in range(1, count):
+            crossing = (heights[k] - heights[k - 1]) / (2 * (sites[k] - sites[k - 1]))
+            nearest[np.uint64(min(max(int(crossing) + 1, 1), span))] = sites[k]
+        site = 0
         run_radii, run_zones = radii[base : base + span], zones[base : base + span]
         for x in range(1, span):
-            while best < top and heights[best + 1] - heights[best] < 2 * x * (
-                sites[best + 1] - sites[best]
-            ):
-                best += 1
-            across, down = sites[best] - x, np.int64(offsets[np.uint64(sites[best])])
+            site = max(site, nearest[x])
+            across, down = site - x, np.int64(offsets[np.uint64(site)])
             run_radii[x] = math.sqrt(np.float32(across * across + down * down))
             # One step back from the nearest background pixel lies a pixel of the contour.
-            back = np.sign(across) if abs(across) > abs(down) else np.sign(down) * width
-            run_zones[x] = arcs[np.uint64(base + x + across + down * width - back)]
+            sideways = (across > 0) - (across < 0)
+            back = sideways if abs(across) > abs(down) else ((down > 0) - (down < 0)) * width
+            run_zones[x] = arcs[np.uint64(base + site + down * width - back)]
+
+
+@kernel(inline="always")
+def _envelope(offsets: Array, sites: Array, heights: Array) -> np.int64:
+    """The lower convex hull of the points (x, x² + offset²), and how many it has."""
+    span, count = len(offsets) - 1, 1
+    sites[0] = heights[0] = 0
+    # Most sites fall to a test against the run's ends or their neighbours, which needs no branch.
+    for x in range(1, span):
+        before, own = np.int64(offsets[np.uint64(x - 1)]) ** 2, np.int64(offsets[x]) ** 2
+        after = np.int64(offsets[np.uint64(x + 1)]) ** 2
+        sites[np.uint64(count)], heights[np.uint64(count)] = x, x * x + own
+        count += (own < x * (span - x)) & (2 * own < before + after + 2)
+    sites[count], heights[count] = span, span * span
+
+    top, one = np.uint64(0), np.uint64(1)
+    for k in range(1, count + 1):
+        x, height = sites[k], heights[k]
+        while top > 0 and (height - heights[top]) * (sites[top] - sites[top - one]) <= (
+            heights[top] - heights[top - one]
+        ) * (x - sites[top]):
+            top -= one
+        top += one
+        sites[top], heights[top] = x, height
+    return np.int64(top) + 1

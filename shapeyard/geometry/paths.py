@@ -8,6 +8,8 @@ from shapeyard.compiled import kernel
 from shapeyard.geometry.skeleton import STEP_LENGTHS, Skeleton
 from shapeyard.ragged import Array
 
+_Edges = tuple[Array, Array, Array]
+
 
 @dataclass(frozen=True, eq=False)
 class Paths:
@@ -31,14 +33,16 @@ def skeleton_paths(skeleton: Skeleton, samples: int) -> Paths:
     end, or else its first pixel, to the pixel farthest along it.
     """
     ends, count = skeleton.ends, len(skeleton.links)
-    distances, work = np.empty(count), np.zeros((3, count + 1), np.int64)
+    distances, work = np.empty(count), np.zeros((3, count + 1), np.uint32)
+    edges = np.empty(count + 1, np.uint32), np.empty(8 * count, np.uint32), np.empty(8 * count)
+    _list_edges(skeleton.links, STEP_LENGTHS, *edges)
     if len(ends) < 2:
         first = int(ends[0]) if len(ends) else 0
-        _relax(skeleton.links, STEP_LENGTHS, first, distances, work)
+        _relax(edges, first, distances, work)
         ends = np.array([first, np.argmax(distances)])
     paths = len(ends) * (len(ends) - 1) // 2
     pixels, lengths = np.empty((paths, samples), np.int64), np.empty(paths)
-    _sample(skeleton.links, STEP_LENGTHS, ends, distances, work, pixels, lengths)
+    _sample(edges, ends, distances, work, pixels, lengths)
     return Paths(
         pixels=pixels,
         radii=(skeleton.radii[pixels] / skeleton.mean_distance).astype(np.float32),
@@ -52,11 +56,23 @@ def both_directions(radii: Array) -> Array:
 
 
 @kernel()
-def _relax(links: Array, steps: Array, source: int, distances: Array, work: Array) -> None:
+def _list_edges(links: Array, steps: Array, offsets: Array, others: Array, lengths: Array) -> None:
+    """Each pixel's few links in a row of their own, which spares a test of all eight."""
+    count = offsets[0] = 0
+    for pixel in range(len(links)):
+        for direction in range(8):
+            others[count], lengths[count] = links[pixel, direction], steps[direction]
+            count += links[pixel, direction] >= 0
+        offsets[pixel + 1] = count
+
+
+@kernel()
+def _relax(edges: _Edges, source: int, distances: Array, work: Array) -> None:
     """Each pixel's distance to ``source``, and in ``work[0]`` its next pixel on the way there.
 
     Bellman-Ford with a queue, which beats a heap on a graph that is nearly a tree.
     """
+    offsets, others, steps = edges
     toward, queue, queued = work[0], work[1], work[2]
     for pixel in range(len(distances)):
         distances[pixel] = np.inf
@@ -66,10 +82,10 @@ def _relax(links: Array, steps: Array, source: int, distances: Array, work: Arra
         pixel = queue[head]
         head = head + 1 if head + 1 < len(queue) else 0
         queued[pixel] = 0
-        for direction in range(8):
-            other = links[pixel, direction]
-            if other >= 0 and distances[pixel] + steps[direction] < distances[other] - 1e-9:
-                distances[other], toward[other] = distances[pixel] + steps[direction], pixel
+        for edge in range(offsets[pixel], offsets[pixel + 1]):
+            other, distance = others[edge], distances[pixel] + steps[edge]
+            if distance < distances[other] - 1e-9:
+                distances[other], toward[other] = distance, pixel
                 if not queued[other]:
                     queued[other], queue[tail] = 1, other
                     tail = tail + 1 if tail + 1 < len(queue) else 0
@@ -77,20 +93,14 @@ def _relax(links: Array, steps: Array, source: int, distances: Array, work: Arra
 
 @kernel()
 def _sample(
-    links: Array,
-    steps: Array,
-    ends: Array,
-    distances: Array,
-    work: Array,
-    pixels: Array,
-    lengths: Array,
+    edges: _Edges, ends: Array, distances: Array, work: Array, pixels: Array, lengths: Array
 ) -> None:
     """Walk back along each path, and note the pixel nearest to each equidistant point."""
     path, last, toward = 0, pixels.shape[1] - 1, work[0]
     for start in range(len(ends) - 1):
-        _relax(links, steps, ends[start], distances, work)
+        _relax(edges, ends[start], distances, work)
         for stop in range(start + 1, len(ends)):
-            pixel = ends[stop]
+            pixel = np.uint32(ends[stop])
             lengths[path] = distances[pixel]
             for sample in range(last, -1, -1):
                 twice = 2 * sample * (lengths[path] / last)
