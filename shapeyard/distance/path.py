@@ -36,7 +36,7 @@ def path_distances(a: ArrayLike, b: ArrayLike) -> Array:
     >>> path_distances([[1, 0]], [[3, 0], [1, 2]]).tolist()
     [[1.0, 2.0]]
     """
-    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
+    a, b = _floats(a), _floats(b)
     if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[1]:
         raise ValueError(f"expected arrays of shapes (n, M) and (m, M), not {a.shape}, {b.shape}")
     bounds = np.array([[each.min(initial=0), each.max(initial=0)] for each in (a, b)])
@@ -46,7 +46,7 @@ def path_distances(a: ArrayLike, b: ArrayLike) -> Array:
     scale = 2.0 ** math.frexp(bounds.max())[1]
     distances = np.empty((len(a), len(b)), np.float32)
     lanes = np.empty(LANES, np.float32)
-    _matrix(_rows(a / scale), _blocks(_rows(b / scale)), np.float32(scale), lanes, distances)
+    _matrix(_rows(a, scale), _blocks(b, scale), np.float32(scale), lanes, distances)
     return distances
 
 
@@ -87,7 +87,7 @@ class PathIndex:
             for bound in (np.minimum, np.maximum)
         )
         labels, owners = labels.astype(np.int64), owners.astype(np.int64)
-        return cls(_blocks(_rows(paths)), lows, highs, labels, owners)
+        return cls(_blocks(paths), lows, highs, labels, owners)
 
     def likelihoods(self, paths: Array, classes: int, alpha: float, without: Array) -> Array:
         """(n, classes) sums of eq. 4, each row divided by its largest term so as not to underflow.
@@ -116,18 +116,22 @@ class PathIndex:
         return sums
 
 
-def _rows(paths: Array) -> Array:
-    """Positive float32 rows of even length."""
+def _floats(paths: ArrayLike) -> Array:
+    paths = np.asarray(paths)
+    return np.ascontiguousarray(paths, np.float32 if paths.dtype == np.float32 else np.float64)
+
+
+def _rows(paths: Array, scale: float = 1.0) -> Array:
+    return _blocks(paths, scale, lanes=1)[:, :, 0]
+
+
+def _blocks(paths: Array, scale: float = 1.0, lanes: int = LANES) -> Array:
+    """(blocks, M, lanes) positive float32 radii, with M made even."""
     count, samples = paths.shape
-    rows = np.full((count, samples + samples % 2), _TINY, np.float32)
-    np.maximum(paths, _TINY, out=rows[:, :samples])
-    return rows
-
-
-def _blocks(rows: Array) -> Array:
-    """(blocks, M, LANES), the last block filled up with copies of the last row."""
-    filled = np.concatenate([rows, np.repeat(rows[-1:], -len(rows) % LANES, axis=0)])
-    return np.ascontiguousarray(filled.reshape(-1, LANES, rows.shape[1]).transpose(0, 2, 1))
+    blocks = np.empty((-(-count // lanes), samples + samples % 2, lanes), np.float32)
+    blocks[:, samples:] = blocks[-1:] = _TINY
+    _interleave(_floats(paths), 1 / scale, blocks)
+    return blocks
 
 
 def _group_sums(paths: Array) -> Array:
@@ -176,6 +180,15 @@ def _block_distances(_: Any, rows: Any, row: Any, blocks: Any, block: Any, out: 
             code.store(code.load(total), lanes(result, whole(0), lane), align=4)
 
     return types.void(rows, types.intp, blocks, types.intp, out), generate
+
+
+@kernel()
+def _interleave(paths: Array, factor: float, blocks: Array) -> None:
+    lanes = blocks.shape[2]
+    for row in range(len(paths)):
+        path, block, lane = paths[row], blocks[row // lanes], np.uint64(row % lanes)
+        for sample in range(len(path)):
+            block[sample, lane] = max(path[sample] * factor, _TINY)
 
 
 @kernel()
