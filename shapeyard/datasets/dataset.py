@@ -12,8 +12,8 @@ from shapeyard.datasets.contents import Contents
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.entry import Entry, Skipped
 from shapeyard.datasets.forms.kinds import Kind
-from shapeyard.datasets.labels.figures import photographs
 from shapeyard.datasets.labels.labelling import Labelling, label
+from shapeyard.datasets.labels.photographs import photographs
 from shapeyard.datasets.options import Decoding, Instances, Reading
 from shapeyard.datasets.sources.file import natural_key
 from shapeyard.datasets.sources.listing import list_dataset, list_inputs
@@ -115,7 +115,7 @@ def _leave_out_photographs(contents: Contents, found: Labelling) -> None:
             entry.source for entry in entries if kinds[entry.file] in (Kind.IMAGE, Kind.TIFF)
         }
     else:
-        sources = photographs([entry.source for entry in entries])
+        sources = photographs(list(dict.fromkeys(entry.source for entry in entries)))
     if sources:
         entries[:] = [entry for entry in entries if entry.source not in sources]
         found.notes.append(

@@ -37,9 +37,8 @@ def decode(payload: bytes, decoding: Decoding) -> Silhouette:
         case Form.COCO:
             with blaming_the_file("damaged segmentation"):
                 return Silhouette(*segmentation_mask(body))
-    picture = _picture(form, body)
     with blaming_the_file("unusable pixel values"):
-        return Silhouette(*mask_of(picture, decoding))
+        return Silhouette(*mask_of(_picture(form, body), decoding))
 
 
 def picture_in(payload: bytes) -> Picture | None:

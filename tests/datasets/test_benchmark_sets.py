@@ -75,7 +75,7 @@ def test_each_pngsuite_file_gives_a_shape_or_a_reason(data, instances):
     assert len({source for source, _ in found if source.endswith(".png")}) == 161
     for (source, _), outcome in found.items():
         if isinstance(outcome, str):
-            assert outcome.startswith(("blank", "not an image", "it looks like a label")), source
+            assert outcome.startswith(("blank", "a note", "it looks like a label")), source
         else:
             assert (outcome.mask.dtype, outcome.mask.ndim) == (bool, 2)
             assert outcome.mask.any()

@@ -171,3 +171,40 @@ def test_groups_come_from_a_column_wherever_the_labels_come_from(tmp_path, table
         found = [(entry.label, entry.group) for entry in dataset.entries]
         assert found == [("a", "ann"), ("a", "bob"), ("b", None)]
         assert dataset.skipped == []
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("id,label\n1,0.0\n2,1.0\n3,1\n4,\n", ["0", "1", "1", None]),
+        ("id,label\n1,oak\n2,oak\n3,Oak.\n4,\uff4f\uff41\uff4b\n", ["oak"] * 4),
+        (
+            "id,genus,species\n1,Salix,alba\n2,Abies,alba\n3,Abies,Abies alba\n4,Abies,NA\n",
+            ["Salix alba", "Abies alba", "Abies alba", None],
+        ),
+        ("id,part\n1,train\n2,train\n3,val\n4,test\n", [None] * 4),
+        ("id,day\n1,2024-01-02\n2,2024-01-02\n3,5/1/2024\n4,5/1/2024\n", [None] * 4),
+        ("source,item,label,confidence,familiarity\n1,,a,1,1\n2,,b,1,1\n", [None] * 4),
+    ],
+)
+def test_a_label_is_what_the_table_means(tmp_path, table, expected):
+    write(write(tmp_path, IMAGES), {"t.csv": table})
+    assert list(labels_of(tmp_path).values()) == expected
+
+
+def test_a_lone_column_of_measurements_gives_no_labels(tmp_path):
+    write(tmp_path, [f"{n}.png" for n in range(8)])
+    write(tmp_path, {"t.csv": "file,area\n" + "".join(f"{n}.png,10{n}\n" for n in range(8))})
+    assert set(labels_of(tmp_path).values()) == {None}
+
+
+def test_a_row_that_names_a_photograph_labels_its_mask(tmp_path):
+    write(tmp_path, "images/img_1.jpg images/img_2.jpg masks/1_mask.png masks/2_mask.png")
+    write(tmp_path, {"t.csv": "file,label\nimages/img_1.jpg,a\nimages/img_2.jpg,b\n"})
+    assert labels_of(tmp_path) == {"masks/1_mask.png": "a", "masks/2_mask.png": "b"}
+
+
+def test_a_table_about_a_few_files_does_not_silence_class_folders(tmp_path):
+    write(write(tmp_path, "a/1.png a/2.png b/3.png b/4.png"), {"t.csv": "file,label\n1.png,b\n"})
+    with pytest.raises(DatasetError, match=r"only 1 of 4 shapes.*--labels-from folders"):
+        labels_of(tmp_path)

@@ -57,6 +57,12 @@ LAYOUTS = {
     "folders that names confirm": "ann/A/A1=A ann/B/B1=B bob/A/A2=A bob/B/B2=B",
     "one folder": "leaves/1= leaves/2=",
     "masks beside photographs": "images/a/1 images/b/1 masks/a/1=a masks/b/1=b",
+    "a photograph without a mask": "images/a1 images/a2 images/b1 masks/a1=a masks/b1=b",
+    "masks with an ending": "images/a1 images/b1 masks/a1-seg=a masks/b1-seg=b",
+    "masks among photographs": "a/1 a/1_mask=a b/img_1 b/mask_1=b",
+    "photographs by split": "train_images/a1 train_images/b1 train_masks/a1=a train_masks/b1=b",
+    "pascal voc": "JPEGImages/a1 JPEGImages/b1 SegmentationObject/a1=a SegmentationObject/b1=b",
+    "masks as a class": "mask/1=mask object/1=object vase/1=vase",
 }
 
 

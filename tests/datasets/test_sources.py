@@ -56,6 +56,39 @@ def test_zip_names_from_windows_and_macos_read_right(tmp_path):
     assert labels_of(tmp_path / "set.zip") == {"cat/1.png": "cat", "猫/1.png": "猫"}
 
 
+def test_zip_names_in_a_code_page_are_refused_rather_than_garbled(tmp_path):
+    with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
+        archive.writestr("@@/1.png", PNG)
+    legacy = (tmp_path / "set.zip").read_bytes().replace(b"@@", "猫".encode("shift-jis"))
+    with pytest.raises(DatasetError, match="names in it are not UTF-8; unpack it"):
+        labels_of(write(tmp_path, {"set.zip": legacy}) / "set.zip")
+
+
+def test_a_list_may_count_from_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(write(tmp_path, list(SET)), {"lists/all.txt": "\n".join(SET)}))
+    assert labels_of("lists/all.txt") == SET
+
+
+def test_a_list_of_photographs_and_masks_gives_the_masks(tmp_path):
+    table = "image,mask,label\nimages/1.jpg,masks/1.png,a\nimages/2.jpg,masks/2.png,b\n"
+    write(write(tmp_path, "images/1.jpg images/2.jpg masks/1.png masks/2.png"), {"t.csv": table})
+    assert labels_of(tmp_path / "t.csv") == {"masks/1.png": "a", "masks/2.png": "b"}
+
+
+def test_jpegs_give_way_only_if_nearly_all_have_lossless_twins(tmp_path):
+    write(tmp_path, "a/1.jpg a/1.png b/1.jpg b/1.png")
+    assert labels_of(tmp_path) == {"a/1.png": "a", "b/1.png": "b"}
+    assert len(labels_of(write(tmp_path, "a/2.jpg b/2.jpg"))) == 6
+
+
+@pytest.mark.parametrize(
+    "note", [{"README.txt": "Leaves collected\n1 box\n2 boxes\n"}, {"log.txt": "Taken 20210304\n"}]
+)
+def test_a_note_gives_neither_labels_nor_a_chain(tmp_path, note):
+    write(write(tmp_path, "1.png 2.png"), note)
+    assert labels_of(tmp_path) == {"1.png": None, "2.png": None}
+
+
 def test_a_name_that_is_not_utf8_is_still_text(tmp_path):
     write(tmp_path, [os.fsdecode(b"caf\xe9/1.png"), "tea/1.png"])
     assert labels_of(tmp_path) == {"caf\\xe9/1.png": "caf\\xe9", "tea/1.png": "tea"}

@@ -69,6 +69,9 @@ def test_each_slice_of_an_array_is_a_shape(tmp_path, stack):
         ({"arr_0": STACK, "arr_1": np.array(list("aabbc"), "S")}, "aabbc"),
         ({"x_train": STACK[:2], "y_train": [1, 2], "x_test": STACK[:2], "y_test": [3, 4]}, "3412"),
         ({"x_train": STACK[:2], "y_train": [1, 2], "x_test": STACK[:2]}, "--12"),
+        ({"x": STACK, "y": np.eye(3)[[0, 0, 1, 2, 1]]}, "00121"),
+        ({"masks": STACK, "scores": [0.5, 0.5, 0.9, 0.9, 1.0]}, "-----"),
+        ({"images": ~STACK, "masks": STACK, "labels": list("aabbc")}, "aabbc"),
         ({"cat": STACK[:2], "dog": STACK[2:]}, ["cat"] * 2 + ["dog"] * 3),
         ({"a1": FLAG, "a2": FLAG, "b1": FLAG}, "aab"),
         ({"train": STACK[:2], "test": STACK[2:]}, "-----"),
@@ -114,6 +117,31 @@ def test_unusable_arrays_are_named_and_nothing_is_unpickled(tmp_path):
     assert "points" in points
     assert "truncated" in short
     assert "not a zip" in text
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        ({"x": np.eye(5, 784), "y": range(5)}, "an image in each row"),
+        ({"x": np.eye(1000, 64)}, "an image in each row"),
+        ({"masks": np.moveaxis(STACK, 0, -1)}, "count its shapes last"),
+        ({"masks": STACK, "boxes": np.eye(5, 4)}, "a row for each shape"),
+    ],
+)
+def test_an_array_in_another_layout_is_not_read_as_a_picture(tmp_path, arrays, cause):
+    np.savez(tmp_path / "set.npz", **arrays)
+    (fault,) = (each for each in outcomes(tmp_path / "set.npz").values() if isinstance(each, str))
+    assert cause in fault
+
+
+def test_the_void_band_of_pascal_voc_is_no_shape(tmp_path):
+    pixels = np.hstack([FLAG * 1, FLAG * 2]).astype("u1")
+    image = Image.fromarray(np.where(np.roll(pixels, 1, 0) > pixels, 255, pixels))
+    image.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0, *[0] * 756, 224, 224, 192])
+    found = outcomes(write(tmp_path, {"a.png": encoded(image)}))
+    assert [item for _, item in found] == ["1", "2"]
+    for value, each in enumerate(found.values(), 1):
+        assert np.array_equal(placed(each, pixels.shape), pixels == value)
 
 
 def label_image(values, kind):

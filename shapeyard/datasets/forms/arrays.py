@@ -14,6 +14,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from shapeyard.datasets.forms.holder import Part
+from shapeyard.datasets.labels import words
 from shapeyard.datasets.limits import MAX_EXPANDED_BYTES, check_bytes, check_pixels
 from shapeyard.datasets.payload import pack_pixels
 from shapeyard.datasets.sources.file import File, natural_key, split_name
@@ -21,6 +22,8 @@ from shapeyard.errors import DatasetError, UnusableShapeError
 from shapeyard.ragged import Array
 
 _MAX_SHAPES = 5_000_000
+_MAX_ONE_HOT_CLASSES = 1000
+_MEASURE_WORDS = re.compile("score|conf|area|size|ind(ex|ices)|image.?id", re.I)
 _LABEL_WORDS = re.compile(r"(^|[\W_])(y|labels?|class(es)?|targets?|species)($|[\W_])", re.I)
 
 
@@ -40,7 +43,20 @@ class Stored:
 
     @property
     def is_list(self) -> bool:
-        return len(self.shape) == 1 or self.shape[1:] == (1,)
+        return len(self.shape) == 1 or self.shape[1:] == (1,) or self._is_one_hot
+
+    @cached_property
+    def _is_one_hot(self) -> bool:
+        if len(self.shape) != 2 or self.dtype.kind not in "biuf":
+            return False
+        if not (1 < self.shape[1] <= _MAX_ONE_HOT_CLASSES and _LABEL_WORDS.search(self.name)):
+            return False
+        return bool((np.count_nonzero(self.whole, axis=1) == 1).all())
+
+    @property
+    def values(self) -> Array:
+        """Of a list."""
+        return self.whole.argmax(axis=1) if self._is_one_hot else self.whole.ravel()
 
     @property
     def is_picture(self) -> bool:
@@ -60,9 +76,27 @@ class Stored:
             return f"an array with shape {self.shape} holds points or labels, not pixels"
         if 0 in self.shape:
             return "blank: the array has no pixels"
+        if len(self.shape) == 2 and self.shape[0] > 10 * self.shape[1] and self.could_be_flat:
+            return _flattened(self)
+        if len(self.shape) == 3 and not self.is_picture and self._counts_last:
+            return (
+                f"an array with shape {self.shape} seems to count its shapes last; "
+                "save it as (count, height, width, 1)"
+            )
         if self.count > _MAX_SHAPES:
             return f"{self.count:,} shapes is over the limit of {_MAX_SHAPES:,} an array"
         return None
+
+    @property
+    def could_be_flat(self) -> bool:
+        """Whether each row has the pixels of a square image, from 8 by 8 up."""
+        return self.shape[1] >= 64 and math.isqrt(self.shape[1]) ** 2 == self.shape[1]
+
+    @property
+    def _counts_last(self) -> bool:
+        """As MATLAB and Mask R-CNN do: the first two axes look like a picture, the last two not."""
+        first, second, third = map(math.log2, self.shape)
+        return abs(first - second) < 1 and abs(second - third) >= 2
 
     def picture(self, index: int) -> Array:
         shape = self.shape if self.is_picture else self.shape[1:]
@@ -97,8 +131,14 @@ class ArrayFile:
         self.lists = [array for array in arrays if array.is_list]
         others = [array for array in arrays if array.shape and not array.is_list]
         self._named = len(others) > 1
-        self._faults += [Part(self._key(each), fault=each.fault) for each in others if each.fault]
-        self.stacks = [array for array in others if not array.fault]
+        self.stacks: list[Stored] = []
+        counts = {each.shape[0] for each in arrays if each.is_list or len(each.shape) > 2}
+        masks = {_subject(each) for each in others if words.MASK_WORD.search(each.name)}
+        for array in others:
+            if fault := array.fault or _fault_among(array, counts, masks):
+                self._faults.append(Part(self._key(array), fault=fault))
+            else:
+                self.stacks.append(array)
         self._starts = [0, *accumulate(array.count for array in self.stacks)]
 
     def _members(self, archive: zipfile.ZipFile, stack: ExitStack) -> Iterator[Stored]:
@@ -130,6 +170,28 @@ class ArrayFile:
         return pack_pixels(self.stacks[number].picture(part - self._starts[number]))
 
 
+def _subject(array: Stored) -> tuple[str, int]:
+    return words.without_role(array.name), array.count
+
+
+def _fault_among(array: Stored, counts: set[int], masks: set[tuple[str, int]]) -> str | None:
+    """What only the other arrays of its file reveal."""
+    if not words.MASK_WORD.search(array.name) and _subject(array) in masks:
+        return "photographs beside their masks"
+    if len(array.shape) == 2 and array.shape[0] in counts:
+        if array.could_be_flat:
+            return _flattened(array)
+        return f"an array with shape {array.shape} has a row for each shape, and is no image"
+    return None
+
+
+def _flattened(array: Stored) -> str:
+    return (
+        f"an array with shape {array.shape} seems to hold an image in each row; "
+        "save it as (count, height, width)"
+    )
+
+
 def labels_for(name: str, count: int, lists: list[Stored]) -> list[str | None] | None:
     """The list that labels a stack: as long as it, and named most like it (x_test, y_test)."""
 
@@ -142,10 +204,11 @@ def labels_for(name: str, count: int, lists: list[Stored]) -> list[str | None] |
         return all(splits) and splits[0] != splits[1]
 
     fitting = [each for each in lists if each.shape[0] == count and not of_another_split(each)]
+    fitting = [each for each in fitting if fit(each)[0] or not _is_measure(each)]
     fitting.sort(key=fit, reverse=True)
     if not fitting:
         return None
-    labels = [_text(value) for value in fitting[0].whole.ravel().tolist()]
+    labels = [_text(value) for value in fitting[0].values.tolist()]
     if not fit(fitting[0])[0] and len(set(labels)) == count:
         return None  # ids or measurements
     if len(fitting) > 1 and fit(fitting[0]) == fit(fitting[1]):
@@ -154,6 +217,11 @@ def labels_for(name: str, count: int, lists: list[Stored]) -> list[str | None] |
             "name one of them 'labels' alone"
         )
     return labels
+
+
+def _is_measure(array: Stored) -> bool:
+    fractions = array.dtype.kind == "f" and bool((array.values % 1 > 0).any())
+    return fractions or bool(_MEASURE_WORDS.search(array.name))
 
 
 def _text(value: object) -> str | None:

@@ -1,6 +1,7 @@
 """Text files with a chain code on each line, most often as ``LABEL DIGITS``."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -23,6 +24,7 @@ from shapeyard.datasets.sources.file import File
 _LINES_TO_TELL = 50
 #: No date, id or row of counts is as long.
 _SURE_LENGTH = 20
+_DATE = re.compile("20[0-2][0-7][01][0-7][0-3][0-7]")
 
 
 def holds_chains(file: File) -> bool:
@@ -30,6 +32,7 @@ def holds_chains(file: File) -> bool:
         start = io.StringIO(text.read(2**16))
     records = [record for _, record in islice(_records(start, False), _LINES_TO_TELL)]
     chains = [each for each in records if each.is_chain and len(each.digits) >= TELLING_LENGTH]
+    chains = [each for each in chains if not _DATE.fullmatch(each.digits)]
     # A table's dates and ids are all alike in length, and its one-hot rows never turn round.
     lengths = {len(each.digits) for each in chains}
     if len(lengths) == 1 and len(chains) > 1 and any(each.crowded for each in chains):

@@ -15,7 +15,9 @@ from shapeyard.datasets.payload import Form, pack, pack_pixels
 from shapeyard.datasets.sources.file import File
 from shapeyard.errors import UnusableShapeError
 
-#: The header of a file larger than this is checked before the rest is read.
+#: The header of a larger file is checked first. Asking for more at once would cost fresh pages.
+_SMALL_BYTES = 2**16
+#: A larger TIFF is packed as pixels.
 _LARGE_BYTES = 2**22
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PILLOW_SAMPLES = ("bool", "uint8", "uint16", "int16", "int32", "float32")
@@ -30,10 +32,10 @@ class ImageFile:
 
     def payload(self, part: int) -> bytes:
         with self._file.open() as stream:
-            content = stream.read(_LARGE_BYTES)
+            content = stream.read(_SMALL_BYTES)
             if not content:
                 raise UnusableShapeError("empty file")
-            if len(content) == _LARGE_BYTES:
+            if len(content) == _SMALL_BYTES:
                 open_image(stream)
                 content = self._file.read()
         return pack(Form.IMAGE, content)

@@ -10,8 +10,9 @@ from shapeyard.datasets.forms.coco import CocoFile
 from shapeyard.datasets.forms.holder import Holder
 from shapeyard.datasets.forms.image_files import TIFF_SIGNATURES, ImageFile, TiffPages
 from shapeyard.datasets.images.picture import has_image_signature
+from shapeyard.datasets.labels import words
 from shapeyard.datasets.sources.archives import ARCHIVE_SUFFIX
-from shapeyard.datasets.sources.file import File
+from shapeyard.datasets.sources.file import File, split_name
 from shapeyard.errors import UnusableShapeError
 
 
@@ -49,6 +50,8 @@ def kind_of(file: File) -> Kind:
     is_table = suffix in suffixes.TABLE_SUFFIXES
     if suffix in suffixes.TIFF_SUFFIXES or (not is_table and has_image_signature(head)):
         return Kind.IMAGE
+    if words.PROSE.fullmatch(split_name(file.name)[1]):
+        raise UnusableShapeError("a note about the set")
     if holds_chains(file):
         return Kind.CHAINS
     if is_table:

@@ -16,6 +16,8 @@ from shapeyard.ragged import Array
 FORMATS = ("PNG", "GIF", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
 _SIGNATURE = re.compile(rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|RIFF....WEBP|BM....\0{4}", re.DOTALL)
 _ORIENTATION_TAG = 0x0112
+#: Index 255 of PASCAL VOC's palette, which marks a band round each object as belonging to none.
+_VOC_VOID = [224, 224, 192]
 _PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
 
@@ -62,6 +64,9 @@ def from_file(content: bytes) -> Picture:
     if image.getexif().get(_ORIENTATION_TAG, 1) != 1:
         ImageOps.exif_transpose(image, in_place=True)
     coloured_palette = image.mode == "P" and not _has_grey_palette(image)
+    if coloured_palette and (image.getpalette() or [])[3 * 255 :] == _VOC_VOID:
+        indices = np.asarray(image)
+        return Picture([indices * (indices != 255)])
     plain = with_plain_colours(image)
     bands = plain.split() if len(plain.getbands()) > 1 else [plain]
     picture = _from_planes([_array(band) for band in bands])

@@ -21,7 +21,8 @@ def lighter_side(planes: list[Array]) -> Array:
         return _split_grey(planes[0])
     # Brightness alone would lose red on green, and yellow on white.
     if planes[0].dtype != np.uint8:
-        planes = np.split(_stretched(np.concatenate(planes)), 3)
+        joined = np.concatenate(planes)
+        planes = np.split(_stretched(joined, *_finite_range(joined)), 3)
     distance = np.zeros_like(planes[0])
     for plane in planes:
         np.maximum(distance, _distance(plane, _border_level(plane)), out=distance)
@@ -41,12 +42,18 @@ def _split_grey(plane: Array) -> Array:
     if not low < high:
         raise UnusableShapeError("blank: every pixel has the same value")
     light: Array = plane == high
-    if np.count_nonzero(light) + np.count_nonzero(plane == low) == plane.size:
+    dark = plane == low
+    darkest, lightest = np.count_nonzero(dark), np.count_nonzero(light)
+    if darkest + lightest == plane.size:
         return light
-    levels = _stretched(plane)
-    counts = np.array(Image.fromarray(levels).histogram(), float)
-    threshold = _threshold(counts)
-    return _with_pale_parts(levels, counts, threshold)
+    levels = _stretched(plane, low, high)
+    # Pillow counts long runs of one level slowly, and a mask is little else.
+    if darkest + lightest > 0.9 * plane.size:
+        counts = np.bincount(levels[dark == light], minlength=256).astype(float)
+        counts[[0, 255]] += darkest, lightest
+    else:
+        counts = np.array(Image.fromarray(levels).histogram(), float)
+    return _with_pale_parts(levels, counts, _threshold(counts))
 
 
 def _finite_range(plane: Array) -> tuple[float, float]:
@@ -59,9 +66,8 @@ def _finite_range(plane: Array) -> tuple[float, float]:
     return (low - max(1, abs(low)) if low == high and not finite.all() else low), high
 
 
-def _stretched(plane: Array) -> Array:
+def _stretched(plane: Array, low: float, high: float) -> Array:
     """To the full range of 8 bits, so that every depth of one picture is split alike."""
-    low, high = _finite_range(plane)
     if plane.dtype == np.uint8 and (low, high) == (0, 255):
         return plane
     levels = np.empty(plane.shape, np.uint8)

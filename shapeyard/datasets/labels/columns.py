@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from shapeyard.datasets.forms.suffixes import SHAPE_SUFFIXES
+from shapeyard.datasets.labels import words
 from shapeyard.datasets.labels.matching import NameIndex
 from shapeyard.datasets.labels.rows import Row, cell
 from shapeyard.datasets.options import Reading
@@ -24,6 +25,7 @@ _LABELS = (
 )
 _ITEMS = "item|page|instance(id)?|annotation(id)?|line|slice|frame|value|index|label"
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
+_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Columns:
     labels: list[int]
     #: Whether a heading, or the user, says that they do.
     sure: bool
+    #: Beside a column of species, since alba alone may be an oak or a willow.
+    genus: int | None
 
     def title(self, column: int) -> str:
         return cell(self.headings, column) or str(column + 1)
@@ -94,7 +98,10 @@ def find_columns(
         c for c in others if c not in labels and re.fullmatch(_ITEMS, _plain(cell(headings, c)))
     )
     sure = bool(labels) and (label is not None or best < len(_LABELS))
-    return Columns(skip, headings, name, next(items, None), group, labels, sure)
+    plain = [_plain(cell(headings, column)) for column in range(width)]
+    binomial = label is None and [plain[c] for c in labels] == ["species"] and "genus" in plain
+    genus = plain.index("genus") if binomial else None
+    return Columns(skip, headings, name, next(items, None), group, labels, sure, genus)
 
 
 def missing_column(table: str, what: str, headings: Row) -> DatasetError:
@@ -177,12 +184,21 @@ def _name_column(
 
 
 def _categorical(columns: list[int], data: list[Row]) -> list[int]:
-    """The columns of words, or a lone column of whole numbers. Others are measurements."""
+    """The columns of words, or a lone column of whole numbers that repeat.
+
+    Others are measurements, dates, or the split into training and test sets.
+    """
     values = {column: {cell(row, column) for row in data} - {""} for column in columns}
-    filled = [column for column in columns if values[column]]
+    filled = [
+        column
+        for column in columns
+        if not any(all(map(kind.fullmatch, values[column])) for kind in (words.SPLIT, _DATE))
+    ]
     if len(filled) == 1:
-        fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", each) for each in values[filled[0]])
-        return [] if fractions else filled
+        lone = values[filled[0]]
+        fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", each) for each in lone)
+        counts = len(lone) > max(5, 0.9 * len(data)) and all(map(_NUMBER.fullmatch, lone))
+        return [] if fractions or counts else filled
     return [
         column
         for column in filled

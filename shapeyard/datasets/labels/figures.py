@@ -8,29 +8,6 @@ from shapeyard.datasets.labels import words
 from shapeyard.datasets.sources.file import split_name
 
 
-def photographs(sources: list[str]) -> set[str]:
-    """The files under images/ where a masks/ beside it holds files of the same names."""
-    folders = {split_name(source)[0] for source in sources}
-    steps = {step for folder in folders for step in folder.split("/")}
-    masks = {s for s in steps if words.MASKS.fullmatch(s) and not words.SPLIT.fullmatch(s)}
-    photos = set(filter(words.PHOTOGRAPHS.fullmatch, steps))
-    if not masks or not photos:
-        return set()
-
-    def place(source: str, names: set[str]) -> tuple[str, ...] | None:
-        """The path without its step from `names`, if it has one."""
-        folder, stem, _ = split_name(source)
-        path = folder.split("/")
-        if names is photos and masks.intersection(path):
-            return None
-        rest = [step for step in path if step not in masks and step not in photos]
-        return (*rest, stem.lower().removesuffix("_mask")) if names.intersection(path) else None
-
-    masked = {place(source, masks) for source in sources} - {None}
-    paired = {split_name(each)[0] for each in sources if place(each, photos) in masked}
-    return {source for source in sources if split_name(source)[0] in paired}
-
-
 def figures(labels: dict[str, str | None]) -> set[str]:
     """Files in a small class or a folder such as "figures", or unlabelled and like "plot1"."""
     sizes = Counter(label for label in labels.values() if label)

@@ -1,6 +1,7 @@
 """Choosing among a set's sources of labels, and setting aside what is no shape of it."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -59,17 +60,18 @@ def label(found: Labelling, reading: Reading) -> None:
 
 
 def _join_spellings(found: Labelling, sizes: Counter[str | None]) -> None:
-    """Oak and oak are one class, under the commoner spelling. A and a are two."""
+    """Oak, oak and "oak." are one class, under the commoner spelling. A and a are two."""
     usual: dict[str, str] = {}
     joined: dict[str | None, str] = {}
     for name in filter(None, dict(sizes.most_common())):
-        key = re.sub(r"[^\W\d_]{3,}", lambda word: word[0].casefold(), name)
+        plain = re.sub(r"(?<=\w{3})\.$", "", unicodedata.normalize("NFKC", name))
+        key = re.sub(r"[^\W\d_]{3,}", lambda word: word[0].casefold(), plain)
         if usual.setdefault(key, name) != name:
             joined[name] = usual[key]
     if joined:
         found.relabel(lambda entry: joined.get(entry.label, entry.label))
         pairs = ", ".join(f"{old} as {new}" for old, new in islice(joined.items(), 5))
-        found.notes.append(f"Labels that differ only in case are one class: {pairs}.")
+        found.notes.append(f"Labels that differ only in case or form are one class: {pairs}.")
 
 
 def _path_labels(entries: list[Entry], reading: Reading) -> tuple[list[str], PathLabels]:
@@ -123,6 +125,9 @@ def _from_tables(found: Labelling, reading: Reading, *, labels: bool) -> bool:
         return False
     tables = Tables(found.entries, reading)
     opened = [table for file in files if (table := _open(tables, file, bool(reading.labels)))]
+    if not asked:
+        # What `classify` printed, saved beside the images, is a guess and not their labels.
+        opened = [table for table in opened if "familiarity" not in table.columns.headings]
     sure = any(table.columns.sure for table in opened)
     labelled = grouped = False
     for table in opened:
@@ -149,10 +154,30 @@ def _from_tables(found: Labelling, reading: Reading, *, labels: bool) -> bool:
         raise _no_column(
             repr(reading.label_column) if reading.label_column else "of labels", opened
         )
+    if labelled and not asked:
+        _check_coverage(found.entries, tables, reading)
     for position, entry in enumerate(found.entries if labelled or grouped else []):
         label, group = tables.said_of(entry)
         found.entries[position] = entry.marked(label if labelled else entry.label, group)
     return labelled
+
+
+def _check_coverage(entries: list[Entry], tables: Tables, reading: Reading) -> None:
+    """A short list of corrections must not take the labels from a set in class folders."""
+    count = sum(bool(tables.said_of(entry)[0]) for entry in entries)
+    if 2 * count < len(entries) and _rival(entries, reading) is LabelSource.FOLDERS:
+        raise DatasetError(
+            f"the labels are ambiguous: a table labels only {count:,} of {len(entries):,} shapes, "
+            "which lie in class folders; pass --labels-from folders, or --labels with the table"
+        )
+
+
+def _rival(entries: list[Entry], reading: Reading) -> LabelSource:
+    """What would give the labels if no table did."""
+    try:
+        return _path_labels(entries, reading)[1].source
+    except DatasetError:
+        return LabelSource.NONE
 
 
 def _open(tables: Tables, file: File, named: bool) -> Table | None:
@@ -181,10 +206,7 @@ def _label_column(table: Table, found: Labelling, reading: Reading) -> int | Non
         # A table under headings that say nothing may be about anything, such as the site.
         if any(entry.label for entry in found.entries):
             return None
-        try:
-            rival = _path_labels(found.entries, reading)[1].source
-        except DatasetError:
-            rival = LabelSource.NONE
+        rival = _rival(found.entries, reading)
         if rival is LabelSource.FOLDERS:
             return None
         meant = rival is LabelSource.NONE

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property
 
 from shapeyard.datasets.forms.suffixes import SHAPE_SUFFIXES
+from shapeyard.datasets.labels import words
 from shapeyard.datasets.sources.file import composed, split_name
 
 #: Spreadsheets drop an id's leading zeros, and pandas may add ".0".
@@ -45,14 +47,26 @@ class NameIndex:
 
     def key(self, cell: str) -> str | None:
         """The same for all cells that may name the same file, and None if they name none."""
-        key = _key(_parts(cell.strip())[1])
-        return key if key in self._first else None
+        return self._known(_parts(cell.strip())[1])
+
+    def _known(self, stem: str) -> str | None:
+        if (key := _key(stem)) in self._first:
+            return key
+        return self._masks.get(_key(words.without_role(stem))) if self._masks else None
+
+    @cached_property
+    def _masks(self) -> dict[str, str | None]:
+        """Tables often name the photograph, img_7.jpg, whose mask is 7_mask.png."""
+        masks: dict[str, str | None] = {}
+        for key in filter(words.MASK_WORD.search, self._first):
+            if subject := _key(words.without_role(key)):
+                masks[subject] = None if subject in masks else key
+        return masks
 
     def find(self, cell: str, hints: tuple[str, ...]) -> tuple[list[int], Fit]:
         """The files that fit best, and how well. ``hints`` are folders to prefer, best first."""
         folder, stem, suffix = _parts(cell)
-        key = _key(stem)
-        if key not in self._first:
+        if (key := self._known(stem)) is None:
             return [], ()
         numbers = self._all.get(key) or [self._first[key]]
         if len(numbers) > 1 and folder:

@@ -1,5 +1,6 @@
 """Labels and groups from tables."""
 
+import re
 import sys
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -16,6 +17,7 @@ from shapeyard.errors import DatasetError
 _ROWS_TO_TELL = 500
 #: How R, pandas, Excel and databases write an empty cell.
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>"}
+_WHOLE = re.compile(r"(-?\d+)\.0")
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class Tables:
         ):
             where = f"{file.name}, line {line}"
             name, values = cell(row, columns.name), [cell(row, c) for c in (label, columns.group)]
+            genus = _value(cell(row, columns.genus))
+            if genus and _value(values[0]) and not _has_genus(values[0], genus):
+                values[0] = f"{genus} {values[0]}"
             if "\ufffd" in name + "".join(values):
                 raise DatasetError(f"{where}: the text is not UTF-8; save the table as CSV UTF-8")
             if any("\n" in value for value in (name, *values)):
@@ -113,5 +118,14 @@ class Tables:
         return (said.label, said.group) if said else (None, None)
 
 
+def _has_genus(species: str, genus: str) -> bool:
+    """In full or by its initial."""
+    return species.casefold().startswith((genus.casefold(), f"{genus[0].casefold()}."))
+
+
 def _value(text: str) -> str | None:
-    return None if text in _MISSING else sys.intern(composed(text))
+    if text in _MISSING:
+        return None
+    # pandas writes class 3 as 3.0 once any cell of its column is empty.
+    whole = _WHOLE.fullmatch(text)
+    return sys.intern(whole[1] if whole else composed(text))

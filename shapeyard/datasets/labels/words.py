@@ -9,9 +9,19 @@ def _any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"[\W_\d]*+(?:{word}[\W_\d]*+){{1,6}}", re.IGNORECASE)
 
 
+def _one_of(words: str) -> re.Pattern[str]:
+    """Finds one of these words within a name, set apart by separators, digits or a capital."""
+    word = f"(?i:(?:{'|'.join(sorted(words.split(), key=len, reverse=True))})s?)"
+    return re.compile(f"(?:(?<![A-Za-z])|(?=[A-Z][a-z])){word}(?![a-z])")
+
+
 _SPLITS = "train training test testing val valid validation dev eval evaluation holdout fold split"
 _CONTAINERS = "image img data dataset set file png jpg jpeg gif tif tiff bmp original raw all"
-_MASKS = "mask silhouette segmentation seg binary gt groundtruth label labelled labeled annotation"
+_MASKS = (
+    "mask silhouette segmentation segmentationobject seg binary gt groundtruth "
+    "label labelled labeled annotation"
+)
+_PHOTOS = "image img photo photograph jpeg jpg rgb original raw"
 _WITHOUT_LABEL = "unlabelled unlabeled unsorted unclassified unidentified query to.?label"
 _CAMERA = "img image im dsc dscn dscf imgp pxl scan photo pic picture untitled"
 _FIGURES = (
@@ -22,8 +32,10 @@ _FIGURES = (
 SPLIT = _any_of(_SPLITS)
 #: A folder that only organises.
 STRUCTURE = _any_of(f"{_SPLITS} {_CONTAINERS} {_MASKS} {_WITHOUT_LABEL} shape new")
-MASKS = _any_of(f"{_MASKS} {_SPLITS}")
-PHOTOGRAPHS = _any_of("image img photo photograph jpeg jpg rgb original raw")
+MASK_WORD, PHOTO_WORD = _one_of(_MASKS), _one_of(_PHOTOS)
+_ROLE_WORD = _one_of(f"{_MASKS} {_PHOTOS}")
+#: A folder for masks or for photographs, such as train_masks or JPEGImages.
+ROLE_FOLDER = _any_of(f"{_MASKS} {_PHOTOS} {_SPLITS}")
 UNLABELLED_FOLDER = _any_of(_WITHOUT_LABEL)
 #: A file name that is never a class, and one that is none unless real classes stand beside it.
 UNLABELLED_NAME = _any_of(f"{_CAMERA} {_WITHOUT_LABEL} unknown test")
@@ -34,3 +46,10 @@ GENERIC_NAME = _any_of(
 #: Numbered like this, even such words are classes.
 NUMBERED_CLASS = re.compile(r"(shape|label|object)[\W_]?\d{1,3}", re.IGNORECASE)
 FIGURE = _any_of(_FIGURES)
+#: A text file for people, whose numbers are neither chains nor names.
+PROSE = _any_of("readme license licence copying citation changelog")
+
+
+def without_role(name: str) -> str:
+    """What img_7, mask_7 and 7-seg have in common."""
+    return re.sub(r"[\W_]+", "_", _ROLE_WORD.sub("", name)).strip("_").casefold()

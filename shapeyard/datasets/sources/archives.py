@@ -29,7 +29,9 @@ class Zip:
             # macOS and Linux write UTF-8 names without the flag that says so.
             archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
         except UnicodeDecodeError:
-            archive = zipfile.ZipFile(path)
+            raise UnusableShapeError(
+                "the names in it are not UTF-8; unpack it and pass the folder"
+            ) from None
         self._archive = stack.enter_context(archive)
         members = [each for each in archive.infolist() if not each.filename.endswith(("/", "\\"))]
         _check_expansion(sum(each.file_size for each in members), path)

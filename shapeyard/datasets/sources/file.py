@@ -1,7 +1,7 @@
 """One file of a dataset, wherever it lies."""
 
-import codecs
 import io
+import json
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -58,9 +58,8 @@ class File:
             return stream.read(size)
 
     def text(self) -> IO[str]:
-        """UTF-8, or UTF-16 by its byte-order mark. What is neither shows as U+FFFD."""
-        wide = self.head(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        return io.TextIOWrapper(self.open(), "utf-16" if wide else "utf-8-sig", errors="replace")
+        """UTF-8, or what a byte-order mark says, as for JSON. Other bytes show as U+FFFD."""
+        return io.TextIOWrapper(self.open(), json.detect_encoding(self.head(4)), errors="replace")
 
 
 def split_name(name: str) -> tuple[str, str, str]:

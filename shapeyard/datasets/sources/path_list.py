@@ -2,8 +2,7 @@
 
 import csv
 import os
-from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice, product
 from pathlib import Path
 
 from shapeyard.datasets.forms.suffixes import SHAPE_SUFFIXES, TABLE_SUFFIXES
@@ -18,28 +17,31 @@ def paths_listed_in(given: list[str], *, with_list: bool) -> list[str]:
 
     ``with_list`` keeps the list among them, since it may hold labels too.
     """
-    file, folder = File(given[0], DISK, given[0]), Path(given[0]).parent
+    file = File(given[0], DISK, given[0])
     if len(given) > 1 or file.suffix not in TABLE_SUFFIXES or not os.path.isfile(file.key):  # noqa: PTH113
         return given
     try:
         with blaming_the_file("unreadable list"), file.text() as text:
-            for delimiter in DELIMITERS:
+            # `find masks > lists/all.txt` counts from the working folder.
+            for folder, delimiter in product((Path(file.key).parent, Path()), DELIMITERS):
                 text.seek(0)
                 rows = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
-                paths = _paths(folder, islice(rows, 100))
-                if any(map(os.path.isfile, paths)):
-                    return paths + _paths(folder, rows) + (given if with_list else [])
+                first = [_paths(folder, row) for row in islice(rows, 100)]
+                # A row may name a photograph and its mask, or a file's name elsewhere.
+                columns = {n for row in first for n, path in row.items() if os.path.isfile(path)}  # noqa: PTH113
+                if columns:
+                    every = chain(first, (_paths(folder, row) for row in rows))
+                    paths = [path for row in every for n, path in row.items() if n in columns]
+                    return paths + (given if with_list else [])
     except UnusableShapeError:
         pass  # listing the file will say why
     return given
 
 
-def _paths(folder: Path, rows: Iterable[list[str]]) -> list[str]:
-    names = (
-        next((cell for cell in map(str.strip, row) if _names_a_shape(cell)), None) for row in rows
-    )
-    return [str(folder / name.replace("\\", "/")) for name in names if name]
-
-
-def _names_a_shape(cell: str) -> bool:
-    return split_name(cell)[2].lower() in SHAPE_SUFFIXES
+def _paths(folder: Path, row: list[str]) -> dict[int, str]:
+    """By column."""
+    return {
+        column: str(folder / cell.replace("\\", "/"))
+        for column, cell in enumerate(map(str.strip, row))
+        if split_name(cell)[2].lower() in SHAPE_SUFFIXES
+    }
