@@ -23,6 +23,7 @@ from shapeyard.storage.records import read_record
 
 NEAREST = 4
 NEAREST_RIVALS = 2
+_LONGEST_LABEL = 28
 # Probabilities are single precision, in which anything smaller may have become 0.
 _LEAST_PROBABILITY = 1e-37
 
@@ -79,7 +80,7 @@ def explanation(
             name=named.name,
             outlines=outlines,
             method=chosen,
-            labels=[shown(name, 28) for name in model.classes[classes]],
+            labels=[shown(name, _LONGEST_LABEL) for name in model.classes[classes]],
             answers=answers,
             influence=_influence(outlines, model, chosen, classes) if len(classes) > 1 else None,
             nearest=_neighbours(examples, nearest[:NEAREST]),
@@ -110,7 +111,7 @@ def _neighbours(examples: Examples, rows: Array) -> list[Neighbour]:
     return [
         Neighbour(
             shape_name(names.source[row], names.item[row]),
-            shown(names.label[row], 22),
+            shown(names.label[row], _LONGEST_LABEL),
             examples.drawings.outlines(row),
         )
         for row in rows

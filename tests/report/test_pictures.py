@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from matplotlib.figure import Figure
 from PIL import Image
+from scipy.spatial.distance import pdist
 
 from shapeyard import describe
 from shapeyard.datasets.options import Reading
@@ -94,6 +95,7 @@ def test_explain_keeps_labels_as_text(result, image):
     assert any(words.startswith(f"new.png: {LABELS['starfish']} (") for words in words_in(out))
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
 @pytest.mark.parametrize("name", ODD_MASKS)
 def test_odd_shapes_can_be_shown_and_explained(result, tmp_path, name):
     Image.fromarray(np.pad(ODD_MASKS[name], 3)).save(path := tmp_path / "odd.png")
@@ -106,7 +108,8 @@ def test_a_limb_speaks_for_what_it_adds_and_a_bay_against():
     mask = np.zeros((160, 200), bool)
     mask[:, :170], mask[70:90, 170:], mask[70:90, :30] = True, True, False
     outlines = trace(mask)
-    found = influence(outlines, lambda changed: changed.sum())
+    # Only their rows count, or cutting off a corner would outweigh the limb.
+    found = influence(outlines, lambda changed: changed[71:91].sum())
     contour = outlines.points(0)
     limb, bay = (contour[found.points(best(found.stretches))] for best in (np.argmax, np.argmin))
     assert limb[:, 1].max() == 199
@@ -145,6 +148,14 @@ def test_a_description_plots_into_given_axes_in_the_masks_coordinates():
     assert describe(mask).plot(axes) is figure
     bottom, top = axes.get_ylim()
     assert 90 < top < 100 < 120 < bottom < 130
+
+
+def test_the_numbers_of_ends_that_lie_close_together_do_not_hide_each_other():
+    axes = Figure().add_subplot()
+    describe(np.ones((4, 200), bool), vertices=4).plot(axes)
+    places = [text.get_position() for text in axes.texts]
+    assert len(places) == 4
+    assert pdist(places).min() > 10
 
 
 def test_plotting_leaves_matplotlib_as_it_was():

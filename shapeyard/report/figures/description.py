@@ -10,6 +10,7 @@ from matplotlib.patches import Circle
 from shapeyard.geometry.description import Description
 from shapeyard.geometry.evolution import convex
 from shapeyard.geometry.skeleton import Skeleton
+from shapeyard.ragged import Array
 from shapeyard.report.figures.picture import (
     BLUE,
     INK,
@@ -25,6 +26,8 @@ from shapeyard.report.figures.picture import (
 from shapeyard.report.text import counted
 
 _MAX_DISCS = 200
+# The width of an end's number, as a share of the shape's.
+_BADGE = 0.06
 
 
 def plot(description: Description, axes: Axes | None) -> Figure:
@@ -35,17 +38,16 @@ def plot(description: Description, axes: Axes | None) -> Figure:
 
 
 def description_picture(description: Description) -> Picture:
-    picture = Picture(10, 6.8)
-    panels = picture.subplot_mosaic("abc;ddd", height_ratios=(3, 2))
-    _contour(panels["a"], description)
-    _polygon(panels["b"], description)
-    _skeleton(panels["c"], description)
-    title(panels["c"], "Pruned skeleton and its discs")
+    picture = Picture(10, 7.2)
+    grid = picture.add_gridspec(2, height_ratios=(4, 3))
+    contour, polygon, skeleton = picture.add_subfigure(grid[0]).subplots(1, 3)
+    _contour(contour, description)
+    _polygon(polygon, description)
+    _skeleton(skeleton, description)
+    title(skeleton, "Pruned skeleton and its discs")
     measures = description.measures
-    caption(
-        panels["c"], f"{counted(measures.ends, 'end')}, {counted(measures.junctions, 'junction')}"
-    )
-    _profiles(panels["d"], description)
+    caption(skeleton, f"{counted(measures.ends, 'end')}, {counted(measures.junctions, 'junction')}")
+    _profiles(picture.add_subfigure(grid[1]).add_subplot(), description)
     return picture
 
 
@@ -55,11 +57,13 @@ def _skeleton(axes: Axes, description: Description) -> None:
     draw_shape(axes, description.outlines)
     discs = [Circle(tuple(axis.points[pixel, ::-1]), axis.radii[pixel]) for pixel in _discs(axis)]
     axes.add_collection(
-        PatchCollection(discs, facecolor="none", edgecolor=BLUE, linewidth=0.6, alpha=0.6)
+        PatchCollection(discs, facecolor="none", edgecolor=BLUE, linewidth=0.6, alpha=0.6),
+        autolim=False,
     )
     branches = [points[:, ::-1] for *_, points in description.skeleton.edges(data="points")]
     axes.add_collection(LineCollection(branches, color=RED, linewidth=1.5, zorder=3))
-    for number, (row, column) in enumerate(axis.points[axis.ends]):
+    gap = _BADGE * np.ptp(description.contour, axis=0).max()
+    for number, (row, column) in enumerate(_apart(axis.points[axis.ends], gap)):
         badge = {"boxstyle": "circle,pad=0.2", "facecolor": _colour(number), "edgecolor": "none"}
         text = axes.text(column, row, str(number), color="white", fontsize=7, bbox=badge, zorder=4)
         text.set(ha="center", va="center", fontweight="bold", in_layout=False)
@@ -87,12 +91,12 @@ def _profiles(axes: Axes, description: Description) -> None:
     radii, ends = description.routes.radii, len(description.axis.ends)
     along = np.linspace(0, 1, radii.shape[1])
     from_first = max(ends - 1, 1)
-    if len(radii) > from_first:
-        others = axes.plot(along, radii[from_first:].T, color=RULE, linewidth=0.6)
-        others[0].set_label("others")
     for end, profile in enumerate(radii[:from_first], start=1):
         name = f"0 to {end}" if ends > 1 else "the only path"
         axes.plot(along, profile, color=_colour(end), linewidth=1.6, label=name)
+    if len(radii) > from_first:
+        others = axes.plot(along, radii[from_first:].T, color=RULE, linewidth=0.6, zorder=1)
+        others[0].set_label("others")
     axes.legend(
         loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False, ncols=ends // 11 + 1
     )
@@ -117,5 +121,15 @@ def _discs(axis: Skeleton) -> list[int]:
     return chosen
 
 
+def _apart(points: Array, gap: float) -> Array:
+    """The points, with those nearer than ``gap`` pushed away from each other."""
+    for _ in range(10):
+        offsets = points[:, None] - points
+        distances = np.linalg.norm(offsets, axis=2, keepdims=True).clip(1e-9)
+        points = points + (offsets / distances * (gap - distances).clip(0)).sum(axis=1) / 3
+    return points
+
+
 def _colour(end: int) -> str | tuple[float, float, float, float]:
-    return colormaps["tab10"]((end - 1) % 10) if end else INK
+    lap, place = divmod(end - 1, 10)
+    return colormaps["tab20b" if lap % 2 else "tab10"](place / 10) if end else INK

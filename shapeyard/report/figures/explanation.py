@@ -32,15 +32,16 @@ from shapeyard.report.stretches import Stretches
 from shapeyard.report.text import counted, last_part, percent, shown
 
 _AGAINST_TO_FOR = LinearSegmentedColormap.from_list("influence", [RED, "#b9bec6", BLUE])
+_CHOSEN_AND_RIVAL = ("#6b98ca", "#dd837b")
 # Smaller changes in the log-odds are not worth a full colour.
 _LEAST_SCALE = 0.1
 _LINKS = 48
 
 
 def explanation_picture(explanation: Explanation) -> Picture:
-    picture = Picture(11, 7.6)
+    picture = Picture(11, 7.4)
     picture.headline(_verdict(explanation))
-    grid = picture.add_gridspec(2, 2, height_ratios=(9, 4), width_ratios=(NEAREST, NEAREST_RIVALS))
+    grid = picture.add_gridspec(2, 2, height_ratios=(7, 3), width_ratios=(NEAREST, NEAREST_RIVALS))
     upper, near, rivals = map(picture.add_subfigure, (grid[0, :], grid[1, 0], grid[1, 1]))
     panels = upper.subplot_mosaic("afp;agp", width_ratios=(2, 1, 2))
     if explanation.influence is None:
@@ -54,9 +55,10 @@ def explanation_picture(explanation: Explanation) -> Picture:
         _strongest(panels["g"], explanation.outlines, explanation.influence, sign=-1)
     _prototype(panels["p"], explanation.prototype)
 
-    _neighbours(near, "Nearest training shapes", explanation.nearest, NEAREST)
+    colours = dict(zip(explanation.labels, _CHOSEN_AND_RIVAL, strict=False))
+    _neighbours(near, "Nearest training shapes", explanation.nearest, NEAREST, colours)
     if explanation.rivals:
-        _neighbours(rivals, "Nearest of the runner-up", explanation.rivals, NEAREST_RIVALS)
+        _neighbours(rivals, "Nearest of the runner-up", explanation.rivals, NEAREST_RIVALS, colours)
     return picture
 
 
@@ -83,10 +85,11 @@ def _influence(axes: Axes, explanation: Explanation, influence: Influence) -> No
     )
     axes.add_collection(pieces)
     title(axes, f"What spoke for and against ({explanation.method})")
-    scale = axes.figure.colorbar(pieces, ax=axes, location="bottom", shrink=0.8, aspect=40, pad=0)
+    below = axes.inset_axes((0.05, -0.06, 0.9, 0.025))
+    scale = axes.figure.colorbar(pieces, below, location="bottom")
     scale.ax.spines[:].set_visible(False)
     scale.ax.tick_params(colors=SOFT, labelsize=8)
-    chosen, runner_up = (shown(label, 18) for label in explanation.labels)
+    chosen, runner_up = (shown(label, 22) for label in explanation.labels)
     caption(
         scale.ax,
         f"← for {runner_up}    |    for {chosen} →\nlog-odds lost when a stretch is made straight",
@@ -106,44 +109,40 @@ def _strongest(axes: Axes, outlines: Outlines, influence: Influence, sign: int) 
     axes.fill(*stretch.T, color=colour, alpha=0.3, linewidth=0)
     axes.plot(*stretch.T, color=colour, linewidth=1.8)
     axes.plot(*stretch[[0, -1]].T, ":", color=INK, linewidth=1.2)
-    title(axes, f"Most {side}: {change:+.2f}", 9)
+    title(axes, f"Strongest {side}: {change:+.2f}".replace("-", "\N{MINUS SIGN}"), 9)
 
 
 def _prototype(axes: Axes, prototype: NearestPrototype | None) -> None:
-    as_canvas(axes)
     if prototype is None:
-        axes.text(
-            0.5,
-            0.5,
-            "This model holds no prototypes.",
-            color=SOFT,
-            ha="center",
-            transform=axes.transAxes,
-        )
+        axes.set_axis_off()
+        axes.text(0.5, 0.5, "This model holds no prototypes.", color=SOFT, ha="center")
         return
     laid, stretches = prototype.alignment, Stretches.of(prototype.alignment.outline)
+    as_canvas(axes, np.concatenate([laid.points, stretches.whole]))
     axes.fill(
-        *laid.points.T[::-1], facecolor="#eceff3", edgecolor=SOFT, linewidth=1, label="this shape"
+        *laid.points.T[::-1], fc="#eceff3", ec=SOFT, label="this shape, in the prototype's pose"
     )
     own, other = laid.pairs[:: len(laid.pairs) // _LINKS + 1].T
     links = np.stack([laid.points[own], laid.outline.points[other]], axis=1)[..., ::-1]
     axes.add_collection(LineCollection(list(links), color=RULE, linewidth=0.9))
     for name, lines, colour, dashes in (
-        ("prototype", stretches.regular, BLUE, "-"),
-        ("where it is irregular", stretches.irregular, ORANGE, ":"),
+        ("prototype, where its members agree", stretches.regular, BLUE, "-"),
+        ("prototype, where they differ", stretches.irregular, ORANGE, ":"),
     ):
         flipped = [line[:, ::-1] for line in lines]
         axes.add_collection(
             LineCollection(flipped, color=colour, linestyle=dashes, linewidth=2.2, label=name)
         )
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, fontsize=8.5, frameon=False)
-    title(axes, f"Nearest prototype: {prototype.label}, {counted(prototype.members, 'member')}")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=8.5, frameon=False)
+    title(axes, f"Nearest prototype: {prototype.label} ({counted(prototype.members, 'member')})")
 
 
-def _neighbours(row: SubFigure, heading: str, neighbours: list[Neighbour], places: int) -> None:
-    row.suptitle(heading, color=INK, fontsize=10)
+def _neighbours(
+    row: SubFigure, heading: str, neighbours: list[Neighbour], places: int, colours: dict[str, str]
+) -> None:
+    row.suptitle(heading, color=INK, fontsize=10.5)
     grid = row.add_gridspec(1, places)
     for place, neighbour in enumerate(neighbours):
         axes = row.add_subplot(grid[place])
-        draw_shape(axes, neighbour.outlines, "#9aa6b5")
-        caption(axes, f"{neighbour.label}\n{shown(last_part(neighbour.name), 22)}")
+        draw_shape(axes, neighbour.outlines, colours.get(neighbour.label, "#9aa6b5"))
+        caption(axes, f"{shown(neighbour.label, 22)}\n{shown(last_part(neighbour.name), 22)}")

@@ -51,7 +51,7 @@ class Picture(Figure):
             raise ShapeyardError(f"cannot write {path}: {error.strerror}") from None
 
 
-def title(axes: Axes, text: str, size: float = 10) -> None:
+def title(axes: Axes, text: str, size: float = 10.5) -> None:
     axes.set_title(text, color=INK, fontsize=size, parse_math=False)
 
 
@@ -59,12 +59,14 @@ def caption(axes: Axes, text: str) -> None:
     axes.set_xlabel(text, color=SOFT, fontsize=8.5, parse_math=False)
 
 
-def as_canvas(axes: Axes) -> None:
-    """Square pixels, rows running down, and no frame."""
-    axes.set(xticks=[], yticks=[], frame_on=False)
-    axes.set_aspect("equal", adjustable="datalim")
+def as_canvas(axes: Axes, points: Array) -> None:
+    """A square round the (row, column) points, with rows running down and no frame."""
+    low, high = points.min(axis=0)[::-1], points.max(axis=0)[::-1]
+    centre, reach = (low + high) / 2, max((high - low).max(), 1) / 2
+    axes.update_datalim([centre - reach, centre + reach])
+    axes.set(xticks=[], yticks=[], frame_on=False, aspect="equal")
     axes.yaxis.set_inverted(True)
-    axes.margins(0.07)
+    axes.margins(0.05)
 
 
 def draw_shape(axes: Axes, outlines: Outlines, colour: str = BODY) -> None:
@@ -72,8 +74,7 @@ def draw_shape(axes: Axes, outlines: Outlines, colour: str = BODY) -> None:
     rings = [Curve(ring(points[:: len(points) // _MAX_POINTS_DRAWN + 1])) for points in chains]
     whole = Curve.make_compound_path(*rings)
     axes.add_artist(PathPatch(whole, color=colour, linewidth=1, joinstyle="round"))
-    axes.update_datalim(np.concatenate(chains)[:, ::-1])
-    as_canvas(axes)
+    as_canvas(axes, np.concatenate(chains))
 
 
 def ring(points: Array) -> Array:
