@@ -1,22 +1,21 @@
 """Which of a model's training shapes look most like a given one."""
 
-from functools import cached_property
-
 import numpy as np
 
 from shapeyard.learning.descriptors import Descriptors
 from shapeyard.learning.prototypes.pictures import contour_distances
 from shapeyard.learning.sampling import balanced_sample
 from shapeyard.parameters import Learning
-from shapeyard.ragged import Array, Ragged
+from shapeyard.ragged import Array, Ragged, take_rows
 from shapeyard.storage.model import Examples
 
 #: A model without a gallery is searched by contour, among a seeded sample of this many.
 MAX_CONTOURS = 200
+_VECTORS_AT_A_TIME = 10_000
 
 
 class Nearness:
-    """Each method sorts ``candidates``, which are rows of the examples, the nearest first."""
+    """Each method sorts ``candidates``, rising rows of the examples, the nearest first."""
 
     def __init__(self, examples: Examples, learning: Learning) -> None:
         self._gallery, self._drawings = examples.gallery, examples.drawings
@@ -25,20 +24,19 @@ class Nearness:
     def to_example(self, row: int, candidates: Array) -> Array:
         if self._gallery is None:
             return self._by_contour(self._drawings.outlines(row).codes.take([0]), candidates)
-        return self._by_vector(self._vectors[row], candidates)
+        return self._by_vector(self._gallery.vectors[row], candidates)
 
     def to_shape(self, shape: Descriptors, candidates: Array) -> Array:
         if self._gallery is None:
             return self._by_contour(shape.chain_codes, candidates)
         return self._by_vector(self._gallery.embedding.apply(shape.features)[0], candidates)
 
-    @cached_property
-    def _vectors(self) -> Array:
-        assert self._gallery is not None
-        return self._gallery.vectors[:]
-
     def _by_vector(self, vector: Array, candidates: Array) -> Array:
-        similarities = self._vectors[candidates] @ vector.astype(np.float32)
+        assert self._gallery is not None
+        vectors, similarities = self._gallery.vectors, np.empty(len(candidates), np.float32)
+        for start in range(0, len(candidates), _VECTORS_AT_A_TIME):
+            block = slice(start, start + _VECTORS_AT_A_TIME)
+            similarities[block] = take_rows(vectors, candidates[block]) @ vector.astype(np.float32)
         return np.asarray(candidates[np.argsort(-similarities, kind="stable")])
 
     def _by_contour(self, code: Ragged, candidates: Array) -> Array:

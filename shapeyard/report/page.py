@@ -13,7 +13,7 @@ from shapeyard.report.sections.classes import class_rows, matrices
 from shapeyard.report.sections.compression import curve
 from shapeyard.report.sections.gallery import shelves
 from shapeyard.report.sections.labelled import labelled
-from shapeyard.report.sections.mistakes import mistakes
+from shapeyard.report.sections.mistakes import MAX_SEARCHED, mistakes
 from shapeyard.report.sections.prototypes import families
 from shapeyard.report.sections.settings import settings
 from shapeyard.report.sketches import Sketchbook
@@ -56,7 +56,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "shown": text.shown,
-        "last_part": text.last_part,
+        "stem": text.stem,
         "percent": text.percent,
         "counted": text.counted,
         "number": "{:,}".format,
@@ -67,5 +67,6 @@ def _templates() -> jinja2.Environment:
         "DOUBT_ABOVE": DOUBT_ABOVE,
         "IRREGULAR_DEGREES": round(45 * IRREGULAR_ABOVE),
         "MAX_CONTOURS": nearness.MAX_CONTOURS,
+        "MAX_SEARCHED": MAX_SEARCHED,
     }
     return templates

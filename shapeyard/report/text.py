@@ -28,6 +28,15 @@ def last_part(name: str) -> str:
     return name.rpartition("/")[2]
 
 
+def stem(name: str) -> str:
+    """A shape's name, short enough to stand under a thumbnail.
+
+    >>> stem("masks/bird07.png"), stem("cells.v2.tiff#3")
+    ('bird07', 'cells.v2#3')
+    """
+    return re.sub(r"\.[A-Za-z]{3,4}(?=#|$)", "", last_part(name))
+
+
 def percent(share: float, decimals: int = 1) -> str:
     """Never rounded up to all, or down to none.
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import h5py
 import numpy as np
 import pytest
 
@@ -12,6 +13,7 @@ from shapeyard.learning.methods import Answers
 from shapeyard.parameters import Method
 from shapeyard.report.page import write_report
 from shapeyard.report.results import Results
+from shapeyard.report.sections.mistakes import MAX_SEARCHED, mistakes
 from shapeyard.storage.model import Examples, load_model, open_model, read_examples
 from shapeyard.storage.predictions import Findings
 from shapeyard.storage.shapes import Names
@@ -93,6 +95,20 @@ def test_a_huge_awkward_job_stays_under_ten_megabytes_and_says_what_it_left_out(
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
 
 
+def test_neighbours_in_large_classes_come_from_a_sample_that_the_page_admits(result, tmp_path):
+    results = made_up(result, 20 * MAX_SEARCHED, 2, 0, wrong=0.1)
+    given, gallery = results.findings.given, results.examples.gallery
+    with h5py.File(tmp_path / "vectors.h5", "w") as file:
+        stored = replace(gallery, vectors=file.create_dataset("vectors", data=gallery.vectors))
+        found = mistakes(replace(results, examples=replace(results.examples, gallery=stored)))
+    assert len(found) == 48
+    for mistake in found:
+        assert given[mistake.like_given].tolist() == [given[mistake.row]] * 2
+        assert given[mistake.like_chosen].tolist() == [1 - given[mistake.row]] * 2
+    write_report(tmp_path / "report.html", results)
+    assert "a seeded sample of at most 1,000 a class" in (tmp_path / "report.html").read_text()
+
+
 @pytest.mark.parametrize("width", [380, 1280])
 def test_seventy_classes_can_be_read_in_the_matrix(result, visit, tmp_path, width):
     results = made_up(result, 140, 70, 0, wrong=0.1)
@@ -109,6 +125,7 @@ def test_seventy_classes_can_be_read_in_the_matrix(result, visit, tmp_path, widt
     assert heights.min() >= 9
     assert np.diff(tops).min() >= heights.max() - 1
 
+    assert page.locator(".commonest").first.inner_text().count("taken for") == 5
     assert page.locator(".by-class tbody tr:visible").count() == 12
     page.click("#classes .more summary")
     assert page.locator(".by-class tbody tr:visible").count() == 70

@@ -126,6 +126,14 @@ def test_nothing_is_wider_than_the_window(result, visit, width):
     assert visit(result, width).evaluate("document.documentElement.scrollWidth") <= width
 
 
+def test_on_paper_the_page_keeps_every_column_and_drops_its_menu(result, visit):
+    page = visit(result, width=730)
+    page.emulate_media(media="print")
+    assert page.locator(".scores thead th:visible").count() == 7
+    assert not page.is_visible("nav")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 730
+
+
 def test_a_labelling_job_shows_what_the_model_called_the_shapes(result, visit, tmp_path):
     masks = [figure_mask(kind, 70 + n) for n, kind in enumerate(["person"] * 3 + ["lizard"])]
     np.save(tmp_path / "new.npy", masks)
@@ -145,7 +153,7 @@ def test_a_labelling_job_shows_what_the_model_called_the_shapes(result, visit, t
     ("classes", "options", "expected", "words"),
     [
         (2, ["--labels-from", "none"], [], "no labels"),
-        (1, ["--labels-from", "folders"], ["prototypes"], "one class"),
+        (1, ["--label-pattern", "([a-z]+)-"], ["prototypes"], "one class"),
         (2, ["--methods", "combined"], ["classes"], "by the combined classifier"),
         (
             2,

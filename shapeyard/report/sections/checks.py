@@ -11,6 +11,8 @@ from shapeyard.report.text import shape_name, shown
 
 _SHAPES_LISTED = 50
 _FILES_LISTED = 200
+# Sorting copies the causes, which are long.
+_FILES_SORTED = 50_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def checks(results: Results) -> Checks:
     )
     conflicting = (own != first) & (own != b"") & (first != b"")
     sources, items, causes = results.skipped
-    varied = np.argsort(rank_in_class(causes), kind="stable")
+    varied = np.argsort(rank_in_class(causes[:_FILES_SORTED]), kind="stable")
     return Checks(
         doubtful[surest[:_SHAPES_LISTED]],
         duplicates[np.argsort(~conflicting, kind="stable")[:_SHAPES_LISTED]],

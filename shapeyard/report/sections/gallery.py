@@ -11,8 +11,8 @@ from shapeyard.report.sketches import Sketch, Sketchbook
 
 MAX_CLASSES = 100
 # A skeleton takes time in proportion to its shape's pixels, and many holes make it long.
-_MAX_PIXELS = 100e6
-_MAX_SKELETON_BYTES = 2e6
+_MAX_PIXELS = 80e6
+_MAX_SKELETON_BYTES = 1.5e6
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def shelves(results: Results, book: Sketchbook) -> tuple[list[Shelf], int]:
         present, sizes = present[1:], sizes[1:]
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MAX_CLASSES])
     rows = np.flatnonzero(np.isin(labels, present[largest]))
-    each = 60 if len(present) == 1 else 12 if len(present) <= 12 else 6
+    each = 60 if len(present) == 1 else 12 if len(present) <= 12 else 4
     rows = rows[balanced_sample(labels[rows], each * len(largest), seed)]
     turns = rank_in_class(labels[rows])
 

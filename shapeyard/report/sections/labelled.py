@@ -37,6 +37,9 @@ def labelled(results: Results) -> Labelled:
     strange = rows[findings.unfamiliar[rows]]
     flagged = np.bincount(findings.predicted[strange], minlength=len(counts))
     used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    # Familiarity is a rank, so all shapes stranger than any in training tie.
+    best = findings.best
+    strangest = np.lexsort([best.confidence[strange, 0], best.familiarity[strange]])
     return Labelled(
         [
             Tally(
@@ -45,6 +48,6 @@ def labelled(results: Results) -> Labelled:
             for label in used[:MAX_TABLE_ROWS]
         ],
         len(used),
-        strange[np.argsort(findings.best.familiarity[strange], kind="stable")[:_SHAPES_LISTED]],
+        strange[strangest[:_SHAPES_LISTED]],
         rows[np.argsort(confidence, kind="stable")[:_SHAPES_LISTED]],
     )

@@ -1,14 +1,17 @@
 """The default method's mistakes, each beside the nearest shapes of both classes."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from shapeyard.learning.sampling import rank_in_class
+from shapeyard.learning.sampling import balanced_sample, rank_in_class
 from shapeyard.ragged import Array
 from shapeyard.report.nearness import Nearness
 from shapeyard.report.results import Results
 
+#: A larger class is searched for neighbours among a seeded sample of this many.
+MAX_SEARCHED = 1000
 _LISTED = 48
 _NEIGHBOURS = 2
 
@@ -30,10 +33,17 @@ def mistakes(results: Results) -> list[Mistake]:
     wrong = wrong[np.argsort(-findings.best.confidence[wrong, 0], kind="stable")]
     turns = rank_in_class(given[wrong] * len(findings.classes) + predicted[wrong])
     listed = wrong[np.sort(np.argsort(turns, kind="stable")[:_LISTED])]
-    nearness = Nearness(results.examples, results.summary.learning)
+    learning = results.summary.learning
+    nearness = Nearness(results.examples, learning)
+
+    @cache
+    def searched(label: int) -> Array:
+        rows = np.flatnonzero(given == label)
+        return np.asarray(rows[balanced_sample(given[rows], MAX_SEARCHED, learning.seed)])
 
     def nearest(row: int, label: int) -> Array:
-        others = np.flatnonzero((given == label) & (findings.originals != findings.originals[row]))
-        return nearness.to_example(row, others)[:_NEIGHBOURS].copy()
+        rows = searched(label)
+        others = rows[findings.originals[rows] != findings.originals[row]]
+        return nearness.to_example(row, others)[:_NEIGHBOURS]
 
     return [Mistake(row, nearest(row, given[row]), nearest(row, predicted[row])) for row in listed]

@@ -11,7 +11,7 @@ from shapeyard.report.sections.gallery import MAX_CLASSES
 from shapeyard.report.sketches import Frame, Sketch, Sketchbook
 from shapeyard.report.stretches import Stretches
 
-_MEMBERS = 5
+_MEMBERS = 4
 
 
 @dataclass(frozen=True)
