@@ -63,8 +63,8 @@ def _along_rows(
         run_radii, run_zones = radii[base : base + span], zones[base : base + span]
         for x in range(1, span):
             site = max(site, nearest[x])
-            across, down = site - x, np.int64(offsets[np.uint64(site)])
-            run_radii[x] = math.sqrt(np.float32(across * across + down * down))
+            across, down = site - x, int(offsets[np.uint64(site)])
+            run_radii[x] = math.sqrt(np.float32(across * across + np.int64(down) ** 2))
             # One step back from the nearest background pixel lies a pixel of the contour.
             sideways = (across > 0) - (across < 0)
             back = sideways if abs(across) > abs(down) else ((down > 0) - (down < 0)) * width
@@ -81,7 +81,7 @@ def _envelope(offsets: Array, sites: Array, heights: Array) -> np.int64:
         before, own = np.int64(offsets[np.uint64(x - 1)]) ** 2, np.int64(offsets[x]) ** 2
         after = np.int64(offsets[np.uint64(x + 1)]) ** 2
         sites[np.uint64(count)], heights[np.uint64(count)] = x, x * x + own
-        count += (own < x * (span - x)) & (2 * own < before + after + 2)
+        count += bool((own < x * (span - x)) & (2 * own < before + after + 2))
     sites[count], heights[count] = span, span * span
 
     top, one = np.uint64(0), np.uint64(1)

@@ -46,6 +46,12 @@ class Answers(Table):
 
 
 @dataclass(frozen=True, eq=False)
+class Predictions(Table):
+    rows: Array
+    answers: Answers
+
+
+@dataclass(frozen=True, eq=False)
 class Classifiers:
     """One field for each `Method`, in the same order."""
 

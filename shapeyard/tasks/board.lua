@@ -5,7 +5,7 @@
 -- GROUP:jobs        sorted set: job -> the number of its unfinished units
 -- GROUP:leases      sorted set: unit -> when its lease ends
 -- GROUP:holders     hash: unit -> who runs it. A lease with no holder is a message on its way.
--- GROUP:JOB:left    sorted set: unfinished unit -> the position of its stage
+-- GROUP:JOB:left    sorted set: unfinished unit -> its stage's rank, whose whole part is the phase
 -- GROUP:JOB:counts  hash: claims and failures of each unit
 -- GROUP:JOB:recent  list: when the latest units finished
 --
@@ -21,8 +21,9 @@ local now = clock[1] + clock[2] / 1e6
 local function key(job, name) return group .. ':' .. job .. ':' .. name end
 local function job_of(unit) return string.match(unit, '^[^/]+') end
 
-local function open_stage(job)
-  return redis.call('ZRANGE', key(job, 'left'), 0, 0, 'WITHSCORES')[2]
+-- Units may run if their rank is below this.
+local function next_phase(job)
+  return math.floor(redis.call('ZRANGE', key(job, 'left'), 0, 0, 'WITHSCORES')[2]) + 1
 end
 
 local function hold(unit, holder)
@@ -73,8 +74,8 @@ function operations.offer()
   local offered = {}
   for _, job in ipairs(redis.call('ZRANGE', jobs, 0, -1)) do
     if #offered >= free then break end
-    local stage, left = open_stage(job), key(job, 'left')
-    for _, unit in ipairs(redis.call('ZRANGEBYSCORE', left, stage, stage, 'LIMIT', 0, slots)) do
+    local left, below = key(job, 'left'), '(' .. next_phase(job)
+    for _, unit in ipairs(redis.call('ZRANGEBYSCORE', left, 0, below, 'LIMIT', 0, slots)) do
       if #offered < free and redis.call('ZADD', leases, 'NX', now + lease, unit) == 1 then
         offered[#offered + 1] = unit
       end
@@ -87,8 +88,8 @@ end
 function operations.claim()
   local unit, job = given.unit, job_of(given.unit)
   if held_by_another(unit, given.holder) then return 0 end
-  local stage = redis.call('ZSCORE', key(job, 'left'), unit)
-  if not stage or stage ~= open_stage(job) then
+  local rank = redis.call('ZSCORE', key(job, 'left'), unit)
+  if not rank or tonumber(rank) >= next_phase(job) then
     release(unit)
     return 0
   end
@@ -123,7 +124,7 @@ function operations.fail()
   release(unit)
   if not redis.call('ZSCORE', key(job, 'left'), unit) then return 0 end
   if given.blamed ~= unit then
-    if redis.call('ZADD', key(job, 'left'), 'NX', given.stage, given.blamed) == 0 then return 0 end
+    if redis.call('ZADD', key(job, 'left'), 'NX', given.rank, given.blamed) == 0 then return 0 end
     recount(job)
   end
   return redis.call('HINCRBY', key(job, 'counts'), 'failures ' .. given.blamed, 1)

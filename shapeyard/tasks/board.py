@@ -92,8 +92,7 @@ class Board:
 
     def register(self, job: Job, unfinished: list[Unit]) -> None:
         if unfinished:
-            positions = {stage: i for i, stage in enumerate(job.outline.stages)}
-            units = [(positions[unit.stage], _name(job, unit)) for unit in unfinished]
+            units = [(job.outline.rank(unit.stage), _name(job, unit)) for unit in unfinished]
             self._do("register", job=job.id, units=units)
 
     def forget(self, job: Job) -> None:
@@ -116,9 +115,9 @@ class Board:
 
     def fail(self, job: Job, unit: Unit, holder: str, blamed: Unit) -> int:
         """Put both units back, and give the number of times that the blamed one has failed."""
-        stage = list(job.outline.stages).index(blamed.stage)
+        rank = job.outline.rank(blamed.stage)
         names = {"unit": _name(job, unit), "blamed": _name(job, blamed)}
-        return int(self._do("fail", **names, holder=holder, stage=stage))
+        return int(self._do("fail", **names, holder=holder, rank=rank))
 
     def beat(self, worker: Worker) -> bool:
         """Whether the worker is new to Redis."""

@@ -57,6 +57,11 @@ class Outline(BaseModel):
     skipped: int
     #: The number of units in each stage, in order.
     stages: dict[str, int]
+    phases: dict[str, int]
+
+    def rank(self, stage: str) -> float:
+        """The stage's phase, and as a fraction its place in the order."""
+        return self.phases[stage] + list(self.stages).index(stage) / len(self.stages)
 
 
 class Ending(BaseModel):
@@ -100,7 +105,10 @@ class Draft(_Folder):
 
     def commit(self, plan: Plan, folder: Path) -> "Job":
         stages = {stage.name: stage.units for stage in plan.stages}
-        outline = Outline(name=plan.name, shapes=plan.shapes, skipped=plan.skipped, stages=stages)
+        phases = {stage.name: stage.phase for stage in plan.stages}
+        outline = Outline(
+            name=plan.name, shapes=plan.shapes, skipped=plan.skipped, stages=stages, phases=phases
+        )
         for name in (*stages, "seconds"):
             (self.work / name).mkdir(parents=True)
         self.result.mkdir()

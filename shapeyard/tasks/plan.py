@@ -61,6 +61,8 @@ class Unit(NamedTuple):
 class Stage(Settings):
     name: str
     units: int
+    #: Stages of one phase run side by side, once all earlier phases are finished.
+    phase: int
 
 
 class Plan(Settings):

@@ -80,32 +80,35 @@ def _new_or_interrupted(request: Request, store: Store, progress: Progress) -> J
 
 
 def _run_units(job: Job, pool: Pool, progress: Progress) -> None:
-    waiting: dict[str, deque[Unit]] = {stage: deque() for stage in job.outline.stages}
-    unfinished: dict[str, set[Unit]] = {stage: set() for stage in job.outline.stages}
+    phases = job.outline.phases
+    waiting: dict[int, deque[Unit]] = {phase: deque() for phase in phases.values()}
+    unfinished: dict[str, set[Unit]] = {stage: set() for stage in phases}
     total = sum(job.outline.stages.values())
     attempted: set[Unit] = set()
     failures: Counter[Unit] = Counter()
 
-    for unit in job.unfinished():
-        waiting[unit.stage].append(unit)
+    def schedule(unit: Unit) -> None:
+        waiting[phases[unit.stage]].append(unit)
         unfinished[unit.stage].add(unit)
+
+    for unit in job.unfinished():
+        schedule(unit)
     while stage := next((stage for stage, units in unfinished.items() if units), None):
         progress(stage, total - sum(map(len, unfinished.values())), total)
-        while waiting[stage] and not pool.full:
-            unit = waiting[stage].popleft()
+        while waiting[phases[stage]] and not pool.full:
+            unit = waiting[phases[stage]].popleft()
             pool.start(unit, first=unit not in attempted)
             attempted.add(unit)
         for unit, setback in pool.outcomes():
             if setback is None:
                 unfinished[unit.stage].remove(unit)
                 continue
-            waiting[unit.stage].appendleft(unit)
+            waiting[phases[unit.stage]].appendleft(unit)
             blamed = setback.blamed
             if blamed != unit:
                 if blamed in unfinished[blamed.stage]:  # Another reader has reported the damage.
                     continue
-                waiting[blamed.stage].append(blamed)
-                unfinished[blamed.stage].add(blamed)
+                schedule(blamed)
             failures[blamed] += 1
             if verdict := setback.verdict(failures[blamed]):
                 raise ShapeyardError(verdict)

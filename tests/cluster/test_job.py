@@ -50,7 +50,7 @@ def test_a_model_labels_a_set_alike_by_both_routes_despite_a_kill(
         "skeleton-paths,prototypes",
     )
     rig.shapeyard("run", dataset, "--out", rig.folder / "local", *options)
-    rig.inject("label-1", "die")
+    rig.inject("extract-1", "die")
     rig.worker(2)
     result = rig.result(rig.shapeyard("submit", dataset, *options).stdout.strip())
 

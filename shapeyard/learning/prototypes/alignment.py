@@ -77,12 +77,12 @@ class Aligner:
     def poses(self, queries: Array) -> Poses:
         """The best pose of each query (rows) on each prototype (columns)."""
         spectra, shape = _spectra(queries), (len(queries), len(self._blocks), BLOCK)
-        found: tuple[Array, Array] = np.full(shape, -1e30, np.float32), np.zeros(shape, np.int32)
+        found = np.full(shape, -1e30, np.float32), np.zeros(shape, np.int32)
         turns = np.zeros((*shape[:2], 2, BLOCK), np.float32)
         best_poses(spectra, self._blocks, _WAVES, self._may_turn, self._may_mirror, *found, turns)
+        padded: list[Array] = [*found, turns[:, :, 0], turns[:, :, 1]]
         scores, poses, x, y = (
-            each.reshape(len(queries), -1)[:, : len(self._prototypes)]
-            for each in (*found, turns[:, :, 0], turns[:, :, 1])
+            each.reshape(len(queries), -1)[:, : len(self._prototypes)] for each in padded
         )
         length = np.sqrt(x * x + y * y)
         turn = np.ones(scores.shape, np.complex64)

@@ -1,33 +1,23 @@
-"""The stages that classify: held-out shapes to measure accuracy, and unlabelled ones for use."""
+"""The stage that classifies held-out shapes, to measure accuracy."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from shapeyard import texts
-from shapeyard.columns import Table
 from shapeyard.learning.combined import leave_one_out
 from shapeyard.learning.descriptors import Training
-from shapeyard.learning.methods import Answers, Classifier, Classifiers, answer
+from shapeyard.learning.methods import Answers, Classifier, Predictions, answer
 from shapeyard.learning.prototypes import training as prototypes
 from shapeyard.learning.prototypes.model import PrototypeModel
 from shapeyard.learning.skeleton_paths import SkeletonPathModel
 from shapeyard.parameters import Method
 from shapeyard.ragged import Array
-from shapeyard.storage.records import read_record, write_record
-from shapeyard.storage.shapes import Names
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.extraction import Shard
-from shapeyard.tasks.pipeline.files import CATALOGUE, MODEL, load, save
+from shapeyard.tasks.pipeline.files import load, save
 from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds, training_of
 from shapeyard.tasks.pipeline.training import trained
 from shapeyard.tasks.plan import Plan, Unit
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions(Table):
-    rows: Array
-    answers: Answers
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,31 +86,3 @@ def _each_left_out(method: Method, training: Training, rows: Array) -> Trial:
         float(np.mean([trial["compression"] for trial in trials])),
         np.concatenate([trial["uncompressed"] for trial in trials]),
     )
-
-
-def label(job: Job, unit: Unit) -> None:
-    """Label a shard's unlabelled shapes. The rows of these predictions are catalogue positions."""
-    shard = load(job, Unit("extract", unit.number), Shard)
-    with job.reading(CATALOGUE) as file:
-        given = read_record(file["names"], Names, lazy=True).take(shard.outcomes.described).label
-    wanted = np.flatnonzero(given == b"")
-    with job.writing(unit) as file:
-        if len(wanted):
-            shapes = shard.descriptors.take(wanted)
-            classifiers = _classifiers(job)
-            for method in job.plan.request.methods:
-                answers = answer(classifiers[method], shapes)
-                positions = shard.outcomes.described[wanted]
-                write_record(file.create_group(str(method)), Predictions(positions, answers))
-
-
-_last_used: dict[str, Classifiers] = {}
-
-
-def _classifiers(job: Job) -> Classifiers:
-    """Kept between units: loading and indexing a model takes longer than labelling a shard."""
-    key = job.plan.fingerprint
-    if key not in _last_used:
-        _last_used.clear()
-        _last_used[key] = load(job, MODEL, Classifiers, "classifiers")
-    return _last_used[key]

@@ -1,6 +1,6 @@
-"""The stages that describe each batch of shapes, and gather the batches into `shapes.h5`."""
+"""The stages that work on each batch of shapes, and gather the batches into `shapes.h5`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
@@ -9,11 +9,13 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.errors import DatasetError, UnusableShapeError
 from shapeyard.learning.descriptors import Descriptors
-from shapeyard.ragged import Array
+from shapeyard.ragged import Array, take_rows
+from shapeyard.storage.records import write_record
 from shapeyard.storage.shapes import write_shapes
 from shapeyard.tasks.describing import extract_payload
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import CATALOGUE, load, save
+from shapeyard.tasks.pipeline.files import CATALOGUE, load
+from shapeyard.tasks.pipeline.labelling import write_answers
 from shapeyard.tasks.pipeline.prepare import Batch, Catalogue
 from shapeyard.tasks.plan import Unit
 
@@ -53,7 +55,23 @@ def extract_batch(job: Job, unit: Unit, watch: Watch) -> None:
         np.array(list(causes), np.int64),
         texts.encode(causes.values()),
     )
-    save(job, unit, Shard(outcomes, Descriptors.of(list(shapes.values()), extraction, methods)))
+    table = Descriptors.of(list(shapes.values()), extraction, methods)
+    with job.writing(unit) as file:
+        if job.plan.request.model:
+            # Labelled at once, so that the features, most of a shard's size, never reach the disk.
+            write_answers(job, file, outcomes.described, table)
+            table = replace(table, features=table.features[:, :0])
+        write_record(file, Shard(outcomes, table))
+
+
+def label_batch(job: Job, unit: Unit) -> None:
+    """Label a shard's unlabelled shapes with the model that the job has trained."""
+    shard = load(job, Unit("extract", unit.number), Shard)
+    positions = shard.outcomes.described
+    with job.reading(CATALOGUE) as file:
+        wanted = np.flatnonzero(take_rows(file["names/label"], positions) == b"")
+    with job.writing(unit) as file:
+        write_answers(job, file, positions[wanted], shard.descriptors.take(wanted))
 
 
 def all_outcomes(job: Job) -> Outcomes:
@@ -68,12 +86,6 @@ def gather(job: Job, unit: Unit) -> None:
             f"none of the {len(names):,} shapes can be used; "
             f"{names.source[0].decode()}: {outcomes.causes[0].decode()}"
         )
+    parts = (load(job, shard, Descriptors, "descriptors") for shard in job.plan.units("extract"))
     with job.writing(unit) as file:
-        write_shapes(file, job.plan.request.extraction, names.take(outcomes.described), _parts(job))
-
-
-def _parts(job: Job) -> Iterator[Descriptors]:
-    for unit in job.plan.units("extract"):
-        part = load(job, unit, Descriptors, "descriptors")
-        # Labelling reads the features from the shards, and they would double the result's size.
-        yield replace(part, features=part.features[:, :0]) if job.plan.request.model else part
+        write_shapes(file, job.plan.request.extraction, names.take(outcomes.described), parts)

@@ -14,6 +14,8 @@ from shapeyard.columns import Table
 from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import DatasetError
+from shapeyard.learning.features.vector import LENGTH
+from shapeyard.parameters import Method
 from shapeyard.ragged import Array, Ragged
 from shapeyard.storage.model import Model, open_model
 from shapeyard.storage.records import read_record
@@ -24,8 +26,8 @@ from shapeyard.tasks.pipeline.schedule import batch_size, schedule
 from shapeyard.tasks.plan import Plan, Request, Unit
 
 _MAX_BATCH_BYTES = 16 << 20
-# Paths, chain codes and features of a typical shape, once in its shard and once in the result.
-_DISK_BYTES_A_SHAPE = 45_000
+# Of a typical shape, once in its shard and once in the result.
+_DESCRIPTOR_BYTES, _FEATURE_BYTES = 16_000, 4 * LENGTH
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,8 @@ def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]
         request.dataset, request.reading, labelled=not request.model, trained_on=trained_on
     ) as dataset:
         entries = _chosen(dataset, request)
-        draft.require_space(len(entries) * _DISK_BYTES_A_SHAPE)
+        keeps_features = Method.COMBINED in request.methods and not request.model
+        draft.require_space(len(entries) * (_DESCRIPTOR_BYTES + keeps_features * _FEATURE_BYTES))
         catalogue = _catalogue(dataset, entries)
         save(draft, CATALOGUE, catalogue)
         for table in (catalogue.names, catalogue.skipped):

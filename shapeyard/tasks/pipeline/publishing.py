@@ -5,19 +5,18 @@ from collections import defaultdict
 import numpy as np
 
 from shapeyard.learning.descriptors import UNLABELLED
-from shapeyard.learning.methods import Answers
+from shapeyard.learning.methods import Answers, Predictions
 from shapeyard.learning.protocols import first_equal
 from shapeyard.parameters import Method
 from shapeyard.ragged import Array
 from shapeyard.storage.predictions import Findings, write_predictions
-from shapeyard.storage.records import read_record
 from shapeyard.storage.summary import Score, Summary
 from shapeyard.storage.tables import write_table
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import scoring
-from shapeyard.tasks.pipeline.evaluation import Predictions
 from shapeyard.tasks.pipeline.extraction import Outcomes, all_outcomes
 from shapeyard.tasks.pipeline.files import CATALOGUE, MODEL, SHAPES, gathered, load
+from shapeyard.tasks.pipeline.labelling import read_answers
 from shapeyard.tasks.pipeline.prepare import Catalogue, Skips
 from shapeyard.tasks.pipeline.reporting import publish_report
 from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds
@@ -90,12 +89,8 @@ def _answers(
 ) -> dict[Method, Answers]:
     """One answer for each row: from the round that held it out, or from the final model."""
     parts = defaultdict(list, {method: [predictions] for method, predictions in tested.items()})
-    for unit in job.plan.units("label"):
-        with job.reading(unit) as file:
-            for method in file:
-                found = read_record(file[method], Predictions)
-                rows = np.searchsorted(positions, found.rows)
-                parts[Method(method)].append(Predictions(rows, found.answers))
+    for method, found in read_answers(job):
+        parts[method].append(Predictions(np.searchsorted(positions, found.rows), found.answers))
 
     answers = {}
     for method in filter(parts.__contains__, Method):

@@ -11,6 +11,18 @@ from shapeyard.parameters import Method
 from shapeyard.storage.shapes import Names
 from shapeyard.tasks.plan import Request, Stage
 
+#: Within a phase the longest units go first, so that short ones fill the gaps.
+_PHASES = (
+    ("extract",),
+    ("gather",),
+    ("split",),
+    ("anchor", "match"),
+    ("accumulate", "compress", "merge"),
+    ("train",),
+    ("model", "evaluate"),
+    ("label",),
+    ("publish",),
+)
 _QUERIES_A_UNIT = 300
 _TESTED_AT_EACH_COMPRESSION = 500
 # Each of these units writes a matrix of references by references.
@@ -33,10 +45,15 @@ def schedule(request: Request, names: Names, batches: int) -> tuple[int, tuple[S
             units |= _learning(request, labelled, rounds)
     if request.kind == "train":
         units["model"] = 1
-    if request.kind == "label" or 0 < len(labelled) < len(names):
+    if request.kind == "train" and 0 < len(labelled) < len(names):
         units["label"] = batches
     units["publish"] = 1
-    return rounds, tuple(Stage(name=name, units=count) for name, count in units.items() if count)
+    return rounds, tuple(
+        Stage(name=name, units=units[name], phase=phase)
+        for phase, stages in enumerate(_PHASES)
+        for name in stages
+        if units.get(name)
+    )
 
 
 def _rounds(request: Request, labelled: Names) -> int:

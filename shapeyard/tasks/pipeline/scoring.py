@@ -7,12 +7,12 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.learning import metrics, protocols
 from shapeyard.learning.descriptors import UNLABELLED
-from shapeyard.learning.methods import Classifiers
+from shapeyard.learning.methods import Classifiers, Predictions
 from shapeyard.parameters import Method
 from shapeyard.ragged import Array
 from shapeyard.storage.summary import Score
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.evaluation import Predictions, Trial, place
+from shapeyard.tasks.pipeline.evaluation import Trial, place
 from shapeyard.tasks.pipeline.files import MODEL, load
 from shapeyard.tasks.pipeline.rounds import Rounds
 from shapeyard.tasks.plan import Plan

@@ -27,7 +27,7 @@ _STAGES: dict[str, Callable[[Job, Unit], None]] = {
     "evaluate": evaluation.evaluate,
     "compress": compression.compress,
     "model": training.build_model,
-    "label": evaluation.label,
+    "label": extraction.label_batch,
     "publish": publishing.publish,
 }
 
