@@ -11,7 +11,7 @@ from shapeyard.datasets.synthetic import figure_mask
 from shapeyard.learning.combined import leave_one_out, model, ridge
 from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.combined.ridge import Solution
-from shapeyard.learning.features.curves import turns
+from shapeyard.learning.features.curves import Steps, turns
 from shapeyard.learning.features.histogram import histograms
 from shapeyard.learning.features.vector import LENGTH, Part, feature_vector, part_columns
 from tests.shapes import disc, figures, hook, masks, table_of, training_of
@@ -41,6 +41,15 @@ def test_any_mask_has_finite_features(mask):
     vector = feature_vector(describe(mask))
     assert vector.shape == (LENGTH,)
     assert np.isfinite(vector).all()
+
+
+def test_rounding_undoes_a_tilted_view_and_leaves_a_line_alone():
+    circle = np.exp(2j * np.pi * np.arange(200) / 200)
+    ellipse = Steps.around([(circle + 0.5 * circle.conj()) * np.exp(0.7j)])
+    assert np.ptp(np.abs(ellipse.middles)) > 0.9
+    np.testing.assert_allclose(np.abs(ellipse.rounded().middles), 1, atol=0.03)
+    line = Steps.around([circle.real + 0j])
+    assert line.rounded() is line
 
 
 def test_the_quick_arctangent_matches_numpys():

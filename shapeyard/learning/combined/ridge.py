@@ -10,7 +10,7 @@ from shapeyard.ragged import Array
 #: Training shapes that a model keeps. A larger set is regressed on a sample of this size.
 MAX_REFERENCES = 3000
 _GAMMA = 0.1
-RIDGE = 0.002
+RIDGE = 0.005
 
 
 def squared_distances(a: Array, b: Array) -> Array:

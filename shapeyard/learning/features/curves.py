@@ -1,5 +1,6 @@
 """Outlines as smooth closed curves of complex points (column + i·row)."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -15,6 +16,8 @@ POINTS = 2048
 # About a Gaussian of one pixel, which takes out the staircase of the grid.
 _BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
 _BEARINGS = np.exp(-2j * np.pi * np.arange(64) / 64)[:, None]
+# A line has no area to measure, and nothing is stretched more than tenfold.
+_LEAST_AREA, _FLATTEST = 1e-3, 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +61,33 @@ class Steps:
     def around(cls, polygons: list[Array]) -> Self:
         starts = np.concatenate(polygons)
         ends = np.concatenate([part for each in polygons for part in (each[1:], each[:1])])
-        shares = np.abs(ends - starts) + 1e-12
+        return cls._normalised((starts + ends) / 2, ends - starts)
+
+    def rounded(self) -> Self:
+        """Stretched until the area spreads alike in every direction, which undoes a tilted view."""
+        z, v = self.middles, self.vectors
+        # The area's moments, from the triangles between the centre and each step.
+        areas = (z.conj() * v).imag
+        total = float(areas.sum())
+        if abs(total) < _LEAST_AREA:
+            return self
+        weighted = areas * z / total
+        centre = complex(weighted.sum()) * 2 / 3
+        spread = float(np.vdot(z, weighted).real) / 2 - abs(centre) ** 2
+        stretch = complex(weighted @ z) / 2 - centre**2
+        ratio = stretch * _FLATTEST / max(spread, abs(stretch), 1e-9)
+        shear = -ratio / (1 + math.sqrt(1 - abs(ratio) ** 2))
+        return self._normalised(z + shear * z.conj(), v + shear * v.conj())
+
+    @classmethod
+    def _normalised(cls, middles: Array, vectors: Array) -> Self:
+        shares = np.abs(vectors) + 1e-12
         shares /= shares.sum()
-        middles = (starts + ends) / 2
-        middles -= middles @ shares
+        middles = middles - middles @ shares
         size = np.sqrt(np.abs(middles) ** 2 @ shares) + 1e-6
         return cls(
             (middles / size).astype(np.complex64),
-            ((ends - starts) / size).astype(np.complex64),
+            (vectors / size).astype(np.complex64),
             shares.astype(np.float32),
         )
 

@@ -34,13 +34,15 @@ BLOCKS = (
     Block("arcs", Part.INVARIANT, 1320),
     Block("margin", Part.INVARIANT, 605, 0.7),
     Block("margin_place", Part.INVARIANT, 364, 0.7),
-    Block("rhythm", Part.INVARIANT, 1176, 1.8),
+    Block("rhythm", Part.INVARIANT, 1176, 2.2),
     Block("discs", Part.INVARIANT, 1120),
-    Block("rays", Part.INVARIANT, 504, 0.5),
+    Block("rays", Part.INVARIANT, 504, 0.8),
     Block("paths", Part.INVARIANT, 224, 0.5),
-    Block("pairs", Part.INVARIANT, 780, 0.8),
-    Block("hull", Part.INVARIANT, 288, 0.6),
+    Block("pairs", Part.INVARIANT, 780, 0.6),
+    Block("hull", Part.INVARIANT, 288, 0.5),
+    Block("rounded_hull", Part.INVARIANT, 288, 0.9),
     Block("harmonics", Part.INVARIANT, 400, 0.7),
+    Block("rounded_harmonics", Part.INVARIANT, 400),
     Block("handedness", Part.HANDED, 720),
     Block("upright", Part.UPRIGHT, 768),
     Block("size", Part.SIZE, 1),
@@ -60,7 +62,7 @@ def column_names() -> list[str]:
 def feature_vector(description: Description) -> Array:
     contour = Contour(description.outlines)
     arcs, margin, thickness = Arcs(contour), Margin(contour), body.Thickness(contour)
-    steps = contour.steps(256)
+    steps, hull = contour.steps(256), contour.hull(48)
     blocks = {
         "arcs": arcs.either_hand(),
         "margin": margin.across_scales(),
@@ -70,8 +72,10 @@ def feature_vector(description: Description) -> Array:
         "rays": thickness.across(),
         "paths": body.path_pairs(description),
         "pairs": layout.pairs(contour.steps(96), 10, 12),
-        "hull": layout.pairs(contour.hull(48), 8, 8),
+        "hull": layout.pairs(hull, 8, 8),
+        "rounded_hull": layout.pairs(hull.rounded(), 8, 8),
         "harmonics": layout.harmonics(steps),
+        "rounded_harmonics": layout.harmonics(steps.rounded()),
         "handedness": arcs.handedness(),
         "upright": layout.upright(steps),
         "size": np.array([math.log(description.outlines.areas.sum()) / 2], np.float32),
