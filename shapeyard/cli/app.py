@@ -50,6 +50,8 @@ for command in (
 
 
 def main() -> None:
+    # A name that the terminal's encoding lacks must not end the command.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except ShapeyardError as error:

@@ -143,8 +143,8 @@ def polarity_note(survey: Survey, decoding: Decoding) -> str | None:
     if not any(counts.values()):
         return None
     found = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    fallback = words.get(decoding.usual_foreground, "is likelier for each")
-    return (
-        f"Polarity: told for each image. In a sample of {sum(counts.values())}: {found}. "
-        f"Ambiguous images are read as {fallback}."
-    )
+    note = f"Polarity in a sample of {sum(counts.values())} images: {found}."
+    if counts["ambiguous alone"]:
+        fallback = words.get(decoding.usual_foreground, "the likelier of the two")
+        note += f" Ambiguous images are read as {fallback}."
+    return note

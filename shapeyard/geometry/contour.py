@@ -86,11 +86,6 @@ def trace(mask: ArrayLike) -> Outlines:
     )
 
 
-def chain_code(mask: ArrayLike) -> Array:
-    """The chain code of the largest component, clockwise from its first pixel in reading order."""
-    return trace(mask).codes[0]
-
-
 def _padded(mask: ArrayLike) -> Array:
     """A uint8 copy with a margin of background, so that shapes may touch the frame."""
     mask = np.asarray(mask)

@@ -1,6 +1,6 @@
 """The Bayesian classifier on skeleton paths (Yang, Bai, Yu and Latecki, eqs. 4-9)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from shapeyard.distance.path import PathIndex, neighbourly_order
 from shapeyard.geometry.paths import both_directions
+from shapeyard.learning.confidence import fit_sharpness, shares
 from shapeyard.learning.descriptors import Descriptors, Training
 from shapeyard.learning.sampling import balanced_sample
 from shapeyard.ragged import Array
@@ -17,6 +18,7 @@ MAX_REFERENCES = 65_536
 # Shapes that are read to draw that sample, and that are classified at a time.
 _MAX_SHAPES_READ = 8192
 _BATCH = 128
+_CALIBRATION_SHAPES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class SkeletonPathModel:
     length_weight: float
     #: How many paths the training shapes had in all.
     available: int
+    #: Eq. 9's sums to this power make calibrated probabilities, in the same order.
+    sharpness: float = 1.0
 
     @classmethod
     def fit(cls, training: Training) -> Self:
@@ -45,7 +49,7 @@ class SkeletonPathModel:
         kept = balanced_sample(training.labels[owners], MAX_REFERENCES, learning.seed)
         radii, lengths = paths.values[kept], table.path_lengths.take(rows).values[kept]
         order = neighbourly_order(_references(radii, lengths, learning.length_weight))
-        return cls(
+        model = cls(
             radii=radii,
             lengths=lengths,
             labels=training.labels[owners[kept]].astype(np.int32),
@@ -56,6 +60,10 @@ class SkeletonPathModel:
             length_weight=learning.length_weight,
             available=int(table.paths.lengths[training.rows].sum()),
         )
+        drawn = np.random.default_rng(learning.seed).permutation(training.rows)
+        sample = np.sort(drawn[:_CALIBRATION_SHAPES])
+        distances = _as_distances(model.votes(table.take(sample), without=sample))
+        return replace(model, sharpness=fit_sharpness(distances, training.labels[sample]))
 
     @property
     def notes(self) -> list[str]:
@@ -64,6 +72,9 @@ class SkeletonPathModel:
         return [f"The references are a seeded sample of {len(self.radii):,} training paths."]
 
     def probabilities(self, shapes: Descriptors, without: Array | None = None) -> Array:
+        return shares(_as_distances(self.votes(shapes, without)), self.sharpness)
+
+    def votes(self, shapes: Descriptors, without: Array | None = None) -> Array:
         """Eq. 9's sum for each shape and class, divided by the shape's number of paths.
 
         Shape i is compared with no path of training row ``without[i]``.
@@ -99,6 +110,10 @@ class SkeletonPathModel:
         references = _references(self.radii, self.lengths, self.length_weight)[self.order]
         forward = self.order % len(self.radii)
         return PathIndex.of(references, self.labels[forward], self.owners[forward])
+
+
+def _as_distances(votes: Array) -> Array:
+    return np.asarray(1 / np.maximum(votes, 1e-300))
 
 
 def _references(radii: Array, lengths: Array, weight: float) -> Array:

@@ -38,6 +38,8 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     task_acks_late=False,
+    # This concerns only late acknowledgement, but while it is off, every reconnect logs a warning.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_concurrency=usable_cores(),
     # A busy worker must not take a message that an idle one could run.
     worker_disable_prefetch=True,

@@ -8,11 +8,11 @@ from shapeyard.datasets.decode import decode
 from shapeyard.datasets.images.grid import bounding_box
 from shapeyard.datasets.options import COMPASS, Decoding
 from shapeyard.errors import DatasetError
-from shapeyard.geometry.contour import chain_code
+from shapeyard.geometry.contour import trace
 from tests.datasets.making import FLAG, drawn, labels_of, only, outcomes, write
 
 WEDGE = drawn("#..... ##.... ####.. ######", scale=3)
-CODES = [chain_code(mask) for mask in (FLAG, WEDGE, WEDGE[:, ::-1])]
+CODES = [trace(mask).codes[0] for mask in (FLAG, WEDGE, WEDGE[:, ::-1])]
 LABELS = ["A", "7", "é"]
 
 

@@ -7,7 +7,7 @@ from scipy import ndimage
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry import contour
 from shapeyard.geometry.chain_code import walk
-from shapeyard.geometry.contour import chain_code, trace
+from shapeyard.geometry.contour import trace
 from shapeyard.geometry.drawing import draw, draw_body, draw_chain_code
 from shapeyard.geometry.evolution import convex, evolve
 from tests.shapes import disc, drawn, masks
@@ -19,13 +19,17 @@ def cropped(mask):
     return mask[ndimage.find_objects(mask.astype(int))[0]]
 
 
+def code_of(mask):
+    return trace(mask).codes[0]
+
+
 def test_a_chain_runs_clockwise_from_the_first_pixel():
-    assert chain_code(drawn(".#. ### ##.")).tolist() == [7, 5, 4, 2, 1]
+    assert code_of(drawn(".#. ### ##.")).tolist() == [7, 5, 4, 2, 1]
 
 
 def test_a_line_is_walked_there_and_back_and_a_dot_has_no_steps():
-    assert chain_code(drawn("###")).tolist() == [0, 0, 4, 4]
-    assert chain_code(drawn("#")).tolist() == []
+    assert code_of(drawn("###")).tolist() == [0, 0, 4, 4]
+    assert code_of(drawn("#")).tolist() == []
 
 
 @given(masks(largest=18))
@@ -44,9 +48,9 @@ def test_there_is_one_outline_for_each_component_and_each_hole(mask):
 
 @given(masks())
 def test_a_chain_closes_and_redraws_its_own_outline(mask):
-    code = chain_code(mask)
+    code = code_of(mask)
     assert walk(code)[-1].tolist() == [0, 0]
-    assert np.array_equal(chain_code(draw_chain_code(code)), code)
+    assert np.array_equal(code_of(draw_chain_code(code)), code)
 
 
 def test_the_body_keeps_its_own_holes_but_no_island_and_no_hole_of_an_island():
@@ -72,7 +76,7 @@ def test_any_array_type_gives_the_same_chain_and_is_left_unchanged():
     from_pillow = np.asarray(Image.fromarray(mask))
     for form in (mask * 0.5, mask * np.uint16(256), np.asfortranarray(mask), from_pillow):
         before = form.copy()
-        assert chain_code(form).tolist() == chain_code(mask).tolist()
+        assert code_of(form).tolist() == code_of(mask).tolist()
         assert np.array_equal(form, before)
 
 

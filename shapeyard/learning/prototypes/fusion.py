@@ -55,12 +55,6 @@ def similar_operations(costs: Array, tolerance: float) -> Array:
     return np.array(taken[1:-1])
 
 
-def fuse(a: Array, b: Array) -> Array:
-    """The fusion F of two whole strings (eqs. 4 and 5)."""
-    length = [(len(a) + len(b)) // 2]
-    return directions_of(_votes(a, [len(a)], length) + _votes(b, [len(b)], length))
-
-
 def resample(code: Array, length: int) -> Array:
     """One string at another length, by the votes of eq. 5."""
     return directions_of(_votes(code, [len(code)], [length]))

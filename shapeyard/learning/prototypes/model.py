@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from shapeyard.distance.edit import Targets
+from shapeyard.learning.confidence import class_distances, shares
 from shapeyard.learning.prototypes import regularity
 from shapeyard.learning.prototypes.alignment import Aligner
-from shapeyard.learning.prototypes.confidence import class_distances, shares
 from shapeyard.learning.prototypes.contours import features_of
 from shapeyard.learning.prototypes.records import Matching, Prototypes
 from shapeyard.parameters import Merge
@@ -44,17 +44,15 @@ class PrototypeModel:
         """What was decided while training, in words."""
         matching = self.matching
         if self.merge is Merge.REGULARITY:
-            note = (
-                f"chain codes were compared at 1/{matching.shortening} of their length, for speed"
-            )
+            note = f"Long chain codes were compared at 1/{matching.shortening} of their length."
             return [note] if matching.shortening > 1 else []
-        note = f"prototypes: orientation is {matching.orientation}"
+        note = f"Orientation {matching.orientation}"
         if matching.trials:
             note += (
                 f" (mistakes among {matching.trials} training shapes: {matching.invariant_errors}"
                 f" invariant, {matching.handed_errors} handed, {matching.upright_errors} upright)"
             )
-        return [note]
+        return [f"{note}."]
 
     def probabilities(self, codes: Ragged) -> Array:
         """``(len(codes), classes)``. The likeliest class is that of the nearest prototype."""

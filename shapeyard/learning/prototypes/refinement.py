@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from shapeyard.learning.confidence import shares
 from shapeyard.learning.prototypes import aligned
 from shapeyard.learning.prototypes.alignment import Aligner, Poses, least, sum_by_owner, warps
-from shapeyard.learning.prototypes.confidence import shares
 from shapeyard.learning.prototypes.records import Prototypes
 from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from shapeyard.learning.confidence import class_distances, fit_sharpness
 from shapeyard.learning.descriptors import Training
-from shapeyard.learning.prototypes.confidence import class_distances, fit_sharpness
 from shapeyard.learning.prototypes.contours import features_of
 from shapeyard.learning.prototypes.model import PrototypeModel
 from shapeyard.learning.prototypes.refinement import refine

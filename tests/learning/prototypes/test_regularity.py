@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from shapeyard import edit_distances
 from shapeyard.distance.edit_sequence import edit_sequence
 from shapeyard.learning.prototypes import regularity
-from shapeyard.learning.prototypes.fusion import fuse, merge_pair, resample, similar_operations
+from shapeyard.learning.prototypes.fusion import merge_pair, resample, similar_operations
 from shapeyard.ragged import Ragged
 
 UNKNOWN = np.nan
@@ -43,7 +43,7 @@ def test_the_papers_worked_example():
 
 @given(strings, strings)
 def test_fusion_follows_equations_4_and_5(a, b):
-    sums, fused = plain_fusion(a, b), fuse(a, b)
+    sums, fused = plain_fusion(a, b), merge_pair(a, b, tolerance=1)
     clear = np.abs(sums) > 1e-3
     found = np.exp(1j * np.pi / 4 * fused[clear])
     np.testing.assert_allclose(found, sums[clear] / np.abs(sums[clear]), atol=1e-4)
@@ -55,7 +55,7 @@ def test_fusion_follows_equations_4_and_5(a, b):
     [([7], [1], 0), ([UNKNOWN], [3], 3), ([0], [4], UNKNOWN), ([UNKNOWN], [UNKNOWN], UNKNOWN)],
 )
 def test_what_the_paper_leaves_undefined_in_fusion(a, b, fused):
-    np.testing.assert_array_equal(fuse(np.array(a), np.array(b)), [fused])
+    np.testing.assert_array_equal(merge_pair(a, b, tolerance=1), [fused])
 
 
 @given(st.lists(st.sampled_from([0.0, 0.5, 1.0, 2.0]), min_size=1).map(np.array), st.floats(0, 1))
