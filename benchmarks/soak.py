@@ -65,10 +65,10 @@ class Soak:
         return True
 
 
-def main(folder: Path, kills: int, seed: int) -> None:
+def main(folder: Path, kills: int = 200, seed: int = 0) -> None:
     os.environ["SHAPEYARD_LEASE_SECONDS"] = str(LEASE)
-    small = write_sample(folder / "small", per_class=8, classes=3)
-    larger = write_sample(folder / "larger", per_class=25, classes=4)
+    small = write_sample(folder / "small", per_class=60, classes=5)
+    larger = write_sample(folder / "larger", per_class=300, classes=4)
     series = {
         "default": [small],
         "one method": [larger, *QUICK],
@@ -90,7 +90,7 @@ def main(folder: Path, kills: int, seed: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--kills", type=int, default=argparse.SUPPRESS)
+    parser.add_argument("--seed", type=int, default=argparse.SUPPRESS)
     with tempfile.TemporaryDirectory() as temporary:
         main(Path(temporary), **vars(parser.parse_args()))

@@ -1,0 +1,1 @@
+"""Timings, soaks and accuracy tables. `python -m benchmarks --help` lists them."""

@@ -1,0 +1,101 @@
+"""The experiments of Abreu and Rico-Juan: 4 folds of 60 training and 20 test shapes a class."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import sets
+from benchmarks.measuring import heading, row
+from shapeyard import edit_distances
+from shapeyard.learning import protocols
+from shapeyard.learning.descriptors import Descriptors, Training, extract
+from shapeyard.learning.prototypes.fusion import merge_pair
+from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.training import fit_prototypes, unmerged
+from shapeyard.learning.sampling import balanced_sample, rank_in_class
+from shapeyard.parameters import Extraction, Learning, Merge
+from shapeyard.ragged import Array
+
+COMPRESSION = 0.53
+TOLERANCES = (0.3, 0.5, 0.7, 0.9)
+PERSISTENCES = (0.05, 0.1, 0.125, 0.15, 0.2)
+
+
+@dataclass(frozen=True)
+class Fold:
+    training: Training
+    held: Array
+    baseline: float = 0.0
+
+    def merged(self, **settings: float) -> PrototypeModel:
+        learning = Learning(merge=Merge.REGULARITY, **settings)
+        return fit_prototypes(replace(self.training, learning=learning))
+
+    def added_error(self, model: PrototypeModel) -> float:
+        """The paper's ΔE, in points."""
+        codes = self.training.descriptors.chain_codes.take(self.held)
+        predicted = replace(model, sharpness=np.inf).probabilities(codes).argmax(axis=1)
+        return 100 * np.mean(predicted != self.training.labels[self.held]) - self.baseline
+
+
+def main(folder: Path) -> None:
+    for path in (sets.DIGITS, sets.LETTERS):
+        folds = list(_folds(path))
+        table_2(path.name, folds)
+        sweep(path.name, folds)
+        equation_3(path.name, folds[0].training)
+
+
+def table_2(name: str, folds: list[Fold]) -> None:
+    heading(
+        f"`{name}`: compression C in % and added error ΔE in points",
+        *("fold", "error, uncompressed", "C at P = 0.1", "ΔE at P = 0.1", "ΔE at C = 53"),
+        *('the same, "?" costs 2', "an arbitrary 47%"),
+    )
+    lines = []
+    for number, fold in enumerate(folds):
+        by_rule, by_size = fold.merged(), fold.merged(compression=COMPRESSION)
+        rows = fold.training.rows
+        subset = rows[balanced_sample(fold.training.labels[rows], len(by_size.prototypes), number)]
+        arbitrary = unmerged(replace(fold.training, rows=subset))
+        models = by_rule, by_size, replace(by_size, unknown_cost=2.0), arbitrary
+        lines.append([fold.baseline, 100 * by_rule.compression, *map(fold.added_error, models)])
+        row(number, *(f"{value:.2f}" for value in lines[-1]))
+    row("mean", *(f"{value:.2f}" for value in np.mean(lines, axis=0)))
+
+
+def sweep(name: str, folds: list[Fold]) -> None:
+    heading(f"`{name}`: C (ΔE)", "T", *(f"P = {persistence}" for persistence in PERSISTENCES))
+    for tolerance in TOLERANCES:
+        cells = []
+        for persistence in PERSISTENCES:
+            models = [fold.merged(tolerance=tolerance, persistence=persistence) for fold in folds]
+            compression = np.mean([model.compression for model in models])
+            added = np.mean(list(map(Fold.added_error, folds, models)))
+            cells.append(f"{100 * compression:.0f} ({added:+.1f})")
+        row(tolerance, *cells)
+
+
+def equation_3(name: str, training: Training) -> None:
+    """How often the fusion of two codes of a class lies no farther from either than they do."""
+    rows = training.rows[np.argsort(training.labels[training.rows], kind="stable")]
+    codes, holds = list(training.descriptors.chain_codes.take(rows)), []
+    for a, b in zip(codes[::2], codes[1::2], strict=True):
+        to_fused, between = edit_distances([merge_pair(a, b, tolerance=1), a], [a, b])
+        holds.append(to_fused.max() <= between[1])
+    print(f"\n`{name}`: eq. 3 holds for {sum(holds)} of {len(holds)} pairs of whole codes.")
+
+
+def _folds(path: Path) -> Iterator[Fold]:
+    shapes, names = sets.silhouettes(path)
+    first, extraction = np.flatnonzero(rank_in_class(names) < 80), Extraction()
+    described = [
+        extract(shapes[at].mask, extraction, [], chain_code=shapes[at].chain_code) for at in first
+    ]
+    table, rows = Descriptors.of(described, extraction, []), np.arange(len(first))
+    classes, labels = np.unique(names[first], return_inverse=True)
+    for held in protocols.published("folds:4", labels, rows, seed=0):
+        training = Training(table, labels, rows, np.setdiff1d(rows, held), len(classes), Learning())
+        yield Fold(training, held, Fold(training, held).added_error(unmerged(training)))

@@ -1,0 +1,50 @@
+"""What the bounds on large training sets cost, against the exact procedure on the same split."""
+
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks import sets
+from benchmarks.measuring import duration, heading, row
+from shapeyard.learning import methods
+from shapeyard.learning.descriptors import Training
+from shapeyard.learning.sampling import rank_in_class
+from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.tasks.describing import describe_all
+
+#: The constants that bound each method, where the code that applies them looks them up.
+BOUNDS = {
+    Method.COMBINED: ["combined.model.MAX_REFERENCES"],
+    Method.SKELETON_PATHS: ["skeleton_paths.MAX_REFERENCES", "skeleton_paths._MAX_SHAPES_READ"],
+    Method.PROTOTYPES: [
+        "prototypes.training.MERGE_PART",
+        "prototypes.sizes.MOST_IN_A_CLASS",
+        "prototypes.sizes.MOST_IN_ALL",
+    ],
+}
+
+
+def main(folder: Path) -> None:
+    heading(
+        "Accuracy, and the time to fit and predict; a fifth of each class is held out",
+        *("set", "training shapes", "method", "bounded", "exact"),
+    )
+    masks, names = sets.masks(sets.LETTERS)
+    table, _ = describe_all(masks, Extraction(), Method.COMBINED)
+    classes, labels = np.unique(names, return_inverse=True)
+    rows, held = np.arange(len(labels)), rank_in_class(labels) % 5 == 0
+    training = Training(table, labels, rows, rows[~held], len(classes), Learning())
+    for method, constants in BOUNDS.items():
+        cells = []
+        for lifted in ([], constants):
+            with ExitStack() as stack:
+                for name in lifted:
+                    stack.enter_context(patch(f"shapeyard.learning.{name}", 10**9))
+                start = time.perf_counter()
+                answers = methods.answer(methods.fit(method, training), table.take(rows[held]))
+            right = np.mean(answers.labels[:, 0] == labels[held])
+            cells.append(f"{right:.2%} in {duration(time.perf_counter() - start)}")
+        row(f"`{sets.LETTERS.name}`", f"{len(training.rows):,}", method, *cells)
