@@ -1,7 +1,8 @@
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
-export PATH := $(PATH):$(CURDIR)/.tools/redis/bin:$(CURDIR)/.tools/compose/bin
+NETWORK := .tools/dinov2/installed
+export PATH := $(PATH):$(CURDIR)/.tools/uv/bin:$(CURDIR)/.tools/redis/bin:$(CURDIR)/.tools/compose/bin
 
 .PHONY: install demo test lint benchmark
 
@@ -22,9 +23,16 @@ test: lint
 	$(BIN)/python -c "from shapeyard.workers.attempt import warm_up; warm_up(None)"
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-benchmark: install
+benchmark: install $(if $(filter network,$(or $(PARTS),network)),$(NETWORK))
 	$(UV) sync --locked --inexact --quiet --group peers
-	$(BIN)/python -m benchmarks
+	scripts/ensure-tools.sh
+	$(BIN)/python -m benchmarks $(PARTS)
+
+# An environment of its own keeps PyTorch out of the lock file.
+$(NETWORK):
+	$(PYTHON) -m venv .tools/dinov2
+	.tools/dinov2/bin/pip install --quiet torch==2.13.0 transformers scikit-learn pillow
+	touch $@
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

@@ -20,15 +20,19 @@ install() {
         micromamba create --quiet --yes --prefix "$PWD/.tools/$2" \
             --override-channels --channel conda-forge "$1" >&2 && return
     fi
+    install_from_system "$1" "$3"
+}
+
+install_from_system() {
     echo "$1 is not on PATH; installing the system's package" >&2
     if has apt-get; then
         as_root apt-get update -qq && as_root apt-get install -qq --no-install-recommends "$1"
     elif has dnf; then
-        as_root dnf install --quiet --assumeyes "$3"
+        as_root dnf install --quiet --assumeyes "$2"
     elif has brew; then
-        brew install "$3"
+        brew install "$2"
     else
-        echo "error: found no micromamba, apt-get, dnf or brew; put $1 on PATH" >&2
+        echo "error: found no apt-get, dnf or brew; put $1 on PATH" >&2
         return 1
     fi
 }
@@ -36,3 +40,4 @@ install() {
 has redis-server || install redis-server redis redis
 has docker-compose || docker compose version >/dev/null 2>&1 ||
     install docker-compose compose docker-compose
+has chromium || has chromium-browser || has chrome || install_from_system chromium chromium
