@@ -11,8 +11,9 @@ from shapeyard.datasets.synthetic import figure_mask
 from shapeyard.learning.combined import leave_one_out, model, ridge
 from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.combined.ridge import Solution
-from shapeyard.learning.features.curves import Steps, turns
+from shapeyard.learning.features.curves import turns
 from shapeyard.learning.features.histogram import histograms
+from shapeyard.learning.features.steps import Steps
 from shapeyard.learning.features.vector import LENGTH, Part, feature_vector, part_columns
 from tests.shapes import disc, figures, hook, masks, table_of, training_of
 

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from shapeyard.compiled import kernel
+from shapeyard.geometry.chain_code import STEPS
 from shapeyard.geometry.contour import Outlines
 from shapeyard.ragged import Array
 
@@ -15,9 +16,7 @@ from shapeyard.ragged import Array
 POINTS = 2048
 # About a Gaussian of one pixel, which takes out the staircase of the grid.
 _BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
-_BEARINGS = np.exp(-2j * np.pi * np.arange(64) / 64)[:, None]
-# A line has no area to measure, and nothing is stretched more than tenfold.
-_LEAST_AREA, _FLATTEST = 1e-3, 0.98
+_MOVES = STEPS[:, 1] + 1j * STEPS[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,76 +27,37 @@ class Curve:
     distances: Array
 
     @classmethod
-    def through(cls, pixels: Array) -> Self:
-        ring = np.take(
-            pixels[:, 1] + 1j * pixels[:, 0], np.arange(-2, len(pixels) + 3), mode="wrap"
-        )
-        points = np.convolve(ring, _BINOMIAL, "valid")
+    def of(cls, code: Array, start: complex) -> Self:
+        points = np.empty(max(len(code), 1) + 1, np.complex128)
+        _smooth_walk(np.array(code, np.uint8), start, np.empty(len(points) - 1, complex), points)
         return cls.along(points)
 
     @classmethod
     def along(cls, points: Array) -> Self:
-        return cls(points, np.concatenate([[0], np.cumsum(np.abs(points[1:] - points[:-1]))]))
+        distances = np.empty(len(points))
+        _measure(points, distances)
+        return cls(points, distances)
 
     @property
     def length(self) -> float:
         return float(self.distances[-1])
 
-    def sampled(self, count: int) -> Array:
-        places = np.arange(count) * (self.length / count)
-        return np.asarray(np.interp(places, self.distances, self.points))
-
-
-@dataclass(frozen=True, eq=False)
-class Steps:
-    """The edges of closed polygons, centred and scaled to a mean square radius of 1."""
-
-    middles: Array
-    vectors: Array
-    #: Each step's share of the whole length.
-    shares: Array
-
-    @classmethod
-    def around(cls, polygons: list[Array]) -> Self:
-        starts = np.concatenate(polygons)
-        ends = np.concatenate([part for each in polygons for part in (each[1:], each[:1])])
-        return cls._normalised((starts + ends) / 2, ends - starts)
-
-    def rounded(self) -> Self:
-        """Stretched until the area spreads alike in every direction, which undoes a tilted view."""
-        z, v = self.middles, self.vectors
-        # The area's moments, from the triangles between the centre and each step.
-        areas = (z.conj() * v).imag
-        total = float(areas.sum())
-        if abs(total) < _LEAST_AREA:
-            return self
-        weighted = areas * z / total
-        centre = complex(weighted.sum()) * 2 / 3
-        spread = float(np.vdot(z, weighted).real) / 2 - abs(centre) ** 2
-        stretch = complex(weighted @ z) / 2 - centre**2
-        ratio = stretch * _FLATTEST / max(spread, abs(stretch), 1e-9)
-        shear = -ratio / (1 + math.sqrt(1 - abs(ratio) ** 2))
-        return self._normalised(z + shear * z.conj(), v + shear * v.conj())
-
-    @classmethod
-    def _normalised(cls, middles: Array, vectors: Array) -> Self:
-        shares = np.abs(vectors) + 1e-12
-        shares /= shares.sum()
-        middles = middles - middles @ shares
-        size = np.sqrt(np.abs(middles) ** 2 @ shares) + 1e-6
-        return cls(
-            (middles / size).astype(np.complex64),
-            (vectors / size).astype(np.complex64),
-            shares.astype(np.float32),
-        )
+    def sampled(self, count: int, averaged: int = 1) -> Array:
+        """Points at equal distances, each the mean of ``averaged`` finer ones."""
+        samples = np.empty(count, np.complex128)
+        _sample(self.points, self.distances, averaged, samples)
+        return samples
 
 
 class Contour:
     """A shape's curves, centred and scaled so that the outer one has a mean square radius of 1."""
 
     def __init__(self, outlines: Outlines) -> None:
-        origin = outlines.starts[0]
-        self.curves = [Curve.through(outlines.points(k) - origin) for k in range(len(outlines))]
+        starts = (outlines.starts - outlines.starts[0]).tolist()
+        self.curves = [
+            Curve.of(code, complex(column, row))
+            for code, (row, column) in zip(outlines.codes, starts, strict=True)
+        ]
         outer = self.curves[0].sampled(POINTS)
         outer -= outer.mean()
         size = max(float(np.sqrt(np.vdot(outer, outer).real / POINTS)), 0.1)
@@ -113,20 +73,6 @@ class Contour:
         spectrum = np.concatenate([self._spectrum[:half], self._spectrum[-half:]])
         points, tangents = np.fft.ifft(spectrum * _filters(scales, count))
         return points, turns(tangents)
-
-    def steps(self, count: int) -> Steps:
-        """About ``count`` equal steps round all the outlines."""
-        total = max(sum(curve.length for curve in self.curves), 1e-9)
-        counts = [max(3, round(count * curve.length / total)) for curve in self.curves]
-        # Averaging four samples to a corner keeps fine teeth from aliasing.
-        fine = (curve.sampled(4 * each) for curve, each in zip(self.curves, counts, strict=True))
-        return Steps.around([points.reshape(-1, 4).sum(axis=1) for points in fine])
-
-    def hull(self, count: int) -> Steps:
-        """Equal steps round the convex hull."""
-        points = self.curves[0].sampled(256)
-        corners = points[(_BEARINGS * points).real.argmax(axis=1)]
-        return Steps.around([Curve.along(np.append(corners, corners[0])).sampled(count)])
 
 
 def turns(vectors: Array) -> Array:
@@ -169,3 +115,39 @@ def _turns(pairs: Array, angles: Array) -> None:
         angle = single(0.25) - angle if abs(y) > abs(x) else angle
         angle = single(0.5) - angle if x < 0 else angle
         angles[i] = -angle if y < 0 else angle
+
+
+@kernel()
+def _smooth_walk(code: Array, start: complex, pixels: Array, points: Array) -> None:
+    count = len(pixels)
+    pixels[0] = start
+    for n in range(1, count):
+        pixels[n] = pixels[n - 1] + _MOVES[code[n - 1]]
+    for n in range(count + 1):
+        point = 0j
+        for k in range(len(_BINOMIAL)):
+            at = n + k - len(_BINOMIAL) // 2
+            point += _BINOMIAL[k] * pixels[at if 0 <= at < count else at % count]
+        points[n] = point
+
+
+@kernel()
+def _measure(points: Array, distances: Array) -> None:
+    distances[0] = 0
+    for n in range(1, len(points)):
+        step = points[n] - points[n - 1]
+        distances[n] = distances[n - 1] + math.sqrt(step.real**2 + step.imag**2)
+
+
+@kernel()
+def _sample(points: Array, distances: Array, averaged: int, samples: Array) -> None:
+    spacing, edge = distances[-1] / (len(samples) * averaged), 0
+    for n in range(len(samples)):
+        total = 0j
+        for fine in range(n * averaged, (n + 1) * averaged):
+            while edge < len(points) - 2 and distances[edge + 1] <= fine * spacing:
+                edge += 1
+            length = max(distances[edge + 1] - distances[edge], 1e-30)
+            part = (fine * spacing - distances[edge]) / length
+            total += points[edge] + (points[edge + 1] - points[edge]) * part
+        samples[n] = total * (1 / averaged)

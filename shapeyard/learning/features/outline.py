@@ -1,9 +1,11 @@
 """Features of the outer contour that no turn changes. Steps are points round the contour."""
 
 import math
+from functools import cache
 
 import numpy as np
 
+from shapeyard.compiled import kernel
 from shapeyard.learning.features.curves import Contour, ahead, turns
 from shapeyard.learning.features.histogram import flattened, folded, histograms, index_pairs
 from shapeyard.ragged import Array
@@ -40,11 +42,8 @@ class Margin:
     def _bending(self, reach: int, soft: float) -> Array:
         """From 0 (concave) to 1, with the finest resolution within ``soft`` turns of straight."""
         before, after = (ahead(self._angles, _times(r, _BEND_STEPS)) for r in (-reach, reach))
-        turn = after - before
-        turn -= np.rint(turn)
-        turn /= soft
-        squashed = np.log(turn + np.sqrt(turn * turn + 1))  # As `np.arcsinh`, but vectorised.
-        return np.asarray(0.5 + squashed * (0.5 / math.asinh(0.42 / soft)))
+        _exp_arcsinh_of_turn(before.ravel(), after.ravel(), np.float32(soft))
+        return np.asarray(0.5 + np.log(after) * (0.5 / math.asinh(0.42 / soft)))
 
 
 class Arcs:
@@ -70,5 +69,15 @@ class Arcs:
         return np.asarray(roots[:, rows, columns] - roots[:, columns, rows]).ravel()
 
 
+@kernel()
+def _exp_arcsinh_of_turn(before: Array, after: Array, soft: np.float32) -> None:
+    """Replaces ``after``. NumPy's logarithm is vectorised, and neither its arcsinh nor Numba's."""
+    for n in range(len(after)):
+        turn = after[n] - before[n]
+        turn = (turn - np.rint(turn)) / soft
+        after[n] = turn + np.sqrt(turn * turn + np.float32(1))
+
+
+@cache
 def _times(factor: int, steps: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(factor * step for step in steps)

@@ -10,6 +10,7 @@ from shapeyard.geometry.description import Description
 from shapeyard.learning.features import body, layout
 from shapeyard.learning.features.curves import Contour
 from shapeyard.learning.features.outline import Arcs, Margin
+from shapeyard.learning.features.steps import Steps
 from shapeyard.ragged import Array
 
 
@@ -62,7 +63,7 @@ def column_names() -> list[str]:
 def feature_vector(description: Description) -> Array:
     contour = Contour(description.outlines)
     arcs, margin, thickness = Arcs(contour), Margin(contour), body.Thickness(contour)
-    steps, hull = contour.steps(256), contour.hull(48)
+    steps, hull = Steps.along(contour.curves, 256), Steps.of_hull(contour.curves[0], 48)
     blocks = {
         "arcs": arcs.either_hand(),
         "margin": margin.across_scales(),
@@ -71,7 +72,7 @@ def feature_vector(description: Description) -> Array:
         "discs": thickness.along_contour(),
         "rays": thickness.across(),
         "paths": body.path_pairs(description),
-        "pairs": layout.pairs(contour.steps(96), 10, 12),
+        "pairs": layout.pairs(Steps.along(contour.curves, 96), 10, 12),
         "hull": layout.pairs(hull, 8, 8),
         "rounded_hull": layout.pairs(hull.rounded(), 8, 8),
         "harmonics": layout.harmonics(steps),
