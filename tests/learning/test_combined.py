@@ -8,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from shapeyard import describe
 from shapeyard.datasets.synthetic import figure_mask
-from shapeyard.learning.combined import leave_one_out, model, ridge
+from shapeyard.learning.combined import leave_one_out, model, ridge, views
 from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.combined.ridge import Solution
 from shapeyard.learning.features.curves import turns
@@ -176,3 +176,17 @@ def test_a_large_set_is_fitted_in_blocks_through_bounded_references(sample, monk
     for each, low, high in ((training, 0.95, 1), (shuffled, 0, 0.42)):
         found, _ = leave_one_out.probabilities(each, each.rows)
         assert low <= (found.argmax(axis=1) == each.labels[each.rows]).mean() <= high
+
+
+@pytest.mark.parametrize(
+    ("invariant", "upright", "chosen"),
+    [
+        (900, 915, "invariant"),
+        (900, 950, "upright"),
+        (500, 560, "invariant"),
+        (100, 160, "upright"),
+    ],
+)
+def test_only_a_clear_gain_gives_up_invariance(invariant, upright, chosen):
+    right = {"invariant": np.arange(1000) < invariant, "upright": np.arange(1000) < upright}
+    assert views.choose(right) == chosen

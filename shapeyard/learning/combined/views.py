@@ -17,7 +17,8 @@ _VIEWS = {
     Orientation.UPRIGHT: {Part.INVARIANT: 0.5, Part.UPRIGHT: 0.5},
 }
 _SIZE_WEIGHT = 0.2
-# A gain is clear where it is unlikely by chance, and large both outright and for the errors left.
+# A gain is clear where it is unlikely by chance, and large both outright and beside the errors,
+# or beside the right answers where those are fewer, as with very many classes.
 _CLEAR_Z, _CLEAR_GAIN, _CLEAR_SHARE = 2.33, 0.02, 0.25
 # Keeps a block that hardly varies from having its rounding noise blown up.
 _LEAST_VARIANCE = 1e-3
@@ -38,7 +39,8 @@ def choose(right: dict[Orientation, Array]) -> Orientation:
         won = np.count_nonzero(right[view] & ~right[chosen])
         lost = np.count_nonzero(~right[view] & right[chosen])
         errors, shapes = np.count_nonzero(~right[chosen]), len(right[chosen])
-        bar = max(_CLEAR_Z * math.sqrt(won + lost), _CLEAR_GAIN * shapes, _CLEAR_SHARE * errors)
+        fewer = min(errors, shapes - errors)
+        bar = max(_CLEAR_Z * math.sqrt(won + lost), _CLEAR_GAIN * shapes, _CLEAR_SHARE * fewer)
         if won - lost > bar:
             chosen = view
     return chosen
