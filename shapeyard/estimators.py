@@ -40,7 +40,10 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Iterable[Shape], y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """``groups`` keeps a specimen or a writer on one side of the inner cross-validation."""
-        shapes, y = list(X), column_or_1d(y, warn=True)
+        shapes, given = _listed(X), np.asarray(y, object).ravel()
+        if any(label is None or label != label or label == "" for label in given):
+            raise ValueError("y has a missing label; leave unlabelled shapes out of fit")
+        y = column_or_1d(y, warn=True)
         check_consistent_length(shapes, y, groups)
         check_classification_targets(y)
         if not shapes:
@@ -100,7 +103,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _score(self, X: Iterable[Shape]) -> tuple[Array, Array | None]:
         check_is_fitted(self)
         model = self.model_
-        table, _ = describe_all(list(X), model.extraction, self._method, model.decoding)
+        table, _ = describe_all(_listed(X), model.extraction, self._method, model.decoding)
         return methods.score(model.classifiers[self._method], table)
 
     def _settings(self, kind: type[Kind]) -> Kind:
@@ -206,7 +209,7 @@ class ShapeFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Iterable[Shape]) -> Array:
-        table, _ = describe_all(list(X), _EXTRACTION, Method.COMBINED)
+        table, _ = describe_all(_listed(X), _EXTRACTION, Method.COMBINED)
         return table.features[:, self._columns()].astype(np.float32)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
@@ -230,6 +233,12 @@ _LABEL_TYPES: dict[str, Callable[[str], object]] = {
     "float": float,
     "bool": "True".__eq__,
 }
+
+
+def _listed(X: Iterable[Shape]) -> list[Shape]:
+    if isinstance(X, str | os.PathLike):
+        raise TypeError("X is a list of masks or of files; for one file, pass [path]")
+    return list(X)
 
 
 def _takes_masks(tags: Any) -> Any:

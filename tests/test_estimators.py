@@ -122,3 +122,22 @@ shapeyard.ShapeFeatures().transform([numpy.ones((5, 5))])
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_common_slips_get_a_message(tmp_path):
+    fitted = ShapeClassifier().fit(MASKS, LABELS)
+    with pytest.raises(TypeError, match=r"pass \[path\]"):
+        fitted.predict("horse.png")
+    with pytest.raises(ShapeyardError, match="is a folder"):
+        fitted.predict([tmp_path])
+    with pytest.raises(ShapeyardError, match="threshold it first"):
+        fitted.predict([0.01 + 0.98 * MASKS[0]])
+    for missing in (None, np.nan, ""):
+        with pytest.raises(ValueError, match="missing label"):
+            ShapeClassifier().fit(MASKS, [*LABELS[:-1], missing])
+
+
+def test_one_shape_a_class_gives_a_usable_confidence_and_claims_no_familiarity():
+    fitted = ShapeClassifier().fit(*figures(1))
+    assert fitted.predict_proba(NEW).max(axis=1).mean() > 0.6
+    assert np.isnan(fitted.familiarity(NEW)).all()

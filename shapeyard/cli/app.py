@@ -54,5 +54,5 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
-    except ShapeyardError as error:
+    except (ShapeyardError, OSError) as error:
         sys.exit(f"error: {error}")

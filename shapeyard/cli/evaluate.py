@@ -29,7 +29,9 @@ def evaluate(
     protocol: Annotated[
         str, typer.Option(help="loo, folds:K, or split:N (10 rounds of N training shapes a class).")
     ] = "folds:5",
-    per_class: Annotated[int | None, typer.Option(help="Keep each class's first N shapes.")] = None,
+    per_class: Annotated[
+        int | None, typer.Option(min=1, help="Keep each class's first N shapes.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure one method's accuracy under a published protocol.

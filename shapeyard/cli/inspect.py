@@ -69,7 +69,8 @@ def inspect(
 
 
 def _lines(found: "Inspection") -> list[str]:
-    lines = [f"{found.shapes:,} shapes in {len(found.classes):,} classes", *found.notes]
+    classes = "1 class" if len(found.classes) == 1 else f"{len(found.classes):,} classes"
+    lines = [f"{found.shapes:,} shapes in {classes}", *found.notes]
     if found.classes:
         sizes = [f"{size:>9,}  {label}" for label, size in found.classes.items()]
         lines += ["Classes:", *_first(sizes, _CLASSES_SHOWN)]

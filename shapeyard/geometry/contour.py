@@ -101,6 +101,8 @@ def _padded(mask: ArrayLike) -> Array:
     # Pillow's boolean arrays hold 255 for true, so the bytes cannot simply be copied.
     raw = mask.view(np.uint8) if mask.dtype.kind == "b" else mask
     np.not_equal(raw, 0, out=padded.view(bool)[1:-1, 1:-1])
+    if padded[1, 1] and padded[1:-1, 1:-1].all() and raw.min() < raw.max():
+        raise UnusableShapeError("the mask has several values but no zero; threshold it first")
     return padded
 
 

@@ -50,6 +50,7 @@ def write_model(file: h5py.File, model: Model, examples: Examples) -> None:
 
 
 def save_model(path: str | os.PathLike[str], model: Model, examples: Examples) -> None:
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     with replacing(Path(path)) as temporary, unit_files.writing(temporary) as file:
         write_model(file, model, examples)
 

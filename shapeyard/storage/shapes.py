@@ -75,6 +75,9 @@ class ShapeFile:
     def __len__(self) -> int:
         return len(self.names)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._rows
+
     def __iter__(self) -> Iterator[Shape]:
         return (self[row] for row in range(len(self)))
 

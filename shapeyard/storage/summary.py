@@ -40,6 +40,8 @@ class Summary(BaseModel):
     #: The default method first.
     scores: dict[Method, Score] = {}
     notes: list[str] = []
+    #: Of the model.h5 that labelled the set.
+    model_sha256: str | None = None
     extraction: Extraction
     learning: Learning
 

@@ -1,11 +1,13 @@
 """Putting a job's result into the user's folder."""
 
 import filecmp
+import hashlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from shapeyard.errors import ShapeyardError
 from shapeyard.storage.atomic import remove_leftovers, replacing, sync
+from shapeyard.storage.summary import Summary
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.submission import naming_a_full_disk
 
@@ -29,8 +31,9 @@ def deliver(job: Job, out: Path, *, overwrite: bool, copy: Callable[[Path, Path]
         raise ShapeyardError(f"the result is missing from {job.result}; submit the job again")
     try:
         new = [name for name, path in results.items() if not _same(path, out / name)]
-        # A job that writes no model may have used the one that lies here.
-        stale = RESULT_FILES - {*results, "model.h5"}
+        stale, model = RESULT_FILES - results.keys(), out / "model.h5"
+        if model.is_file() and sha256_of(model) == Summary.of(job.result).model_sha256:
+            stale -= {model.name}  # The job labelled its set with it.
         if not overwrite:
             refuse_to_overwrite(out, [*new, *stale])
         with naming_a_full_disk():
@@ -44,6 +47,11 @@ def deliver(job: Job, out: Path, *, overwrite: bool, copy: Callable[[Path, Path]
         sync(out)
     except OSError as error:
         raise ShapeyardError(f"cannot put the result into {out}: {error.strerror}") from error
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _same(result: Path, delivered: Path) -> bool:

@@ -66,6 +66,8 @@ def _describe_files(
     files: list[str], extraction: Extraction, method: Method, decoding: Decoding | None
 ) -> tuple[Descriptors, Decoding]:
     distinct = list(dict.fromkeys(files))
+    if folder := next(filter(os.path.isdir, distinct), None):
+        raise UnusableShapeError(f"{folder} is a folder; list its files")
     with open_dataset(distinct, labelled=False, trained_on=decoding) as dataset:
         _require_all([s.source for s in dataset.skipped], [s.cause for s in dataset.skipped])
         rows = {entry.source: row for row, entry in enumerate(dataset.entries)}

@@ -27,6 +27,10 @@ def up_file() -> Path:
     return Path(state, "shapeyard", "up.json")
 
 
+def up_store() -> Path:
+    return up_file().with_name("store")
+
+
 def locate(variable: str) -> str:
     """The value of `REDIS_URL` or `STORE`: the user's own, or else that of `shapeyard up`."""
     if value := os.environ.get(variable):
@@ -34,6 +38,9 @@ def locate(variable: str) -> str:
     try:
         return str(json.loads(up_file().read_bytes())[variable])
     except OSError:
+        # The results of a private cluster outlast it.
+        if variable == STORE and not os.environ.get(REDIS_URL) and up_store().is_dir():
+            return str(up_store())
         raise ShapeyardError(
             f"{variable} is not set; set it, or start a cluster on this machine with `shapeyard up`"
         ) from None

@@ -73,6 +73,7 @@ class Plan(Settings):
     name: str
     #: A digest of the inputs and the parameters.
     fingerprint: str
+    model_sha256: str | None = None
     request: Request
     decoding: Decoding
     #: How many shapes were packed, and how many files were skipped before that.

@@ -20,7 +20,7 @@ from shapeyard.errors import ShapeyardError
 from shapeyard.storage.atomic import replacing
 from shapeyard.tasks.board import RedisUnreachableError
 from shapeyard.tasks.client import Client
-from shapeyard.tasks.environment import REDIS_URL, STORE, up_file
+from shapeyard.tasks.environment import REDIS_URL, STORE, up_file, up_store
 
 
 @dataclass
@@ -55,7 +55,7 @@ def private_cluster(workers: int) -> Iterator[PrivateCluster]:
     if server is None:
         raise ShapeyardError("redis-server is not on PATH; install Redis, or use `shapeyard run`")
     home = up_file().parent
-    store = Path(os.environ.get(STORE) or home / "store").absolute()
+    store = Path(os.environ.get(STORE) or up_store()).absolute()
     port, password = free_port(), secrets.token_hex(24)
     variables = {REDIS_URL: f"redis://:{password}@127.0.0.1:{port}/0", STORE: str(store)}
 

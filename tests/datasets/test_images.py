@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
 from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.decode import decode
@@ -229,3 +230,32 @@ def test_decoding_in_threads_leaves_the_warning_filters_as_they_were():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(mask_of, [NOISE > 128] * 400))
     assert warnings.filters == before
+
+
+@pytest.mark.parametrize(("kind", "outlier"), [("u2", 65535), ("f4", -9999), ("f4", 1e9)])
+@pytest.mark.parametrize("noise", [0, 10])
+def test_a_hot_or_dead_pixel_is_not_the_shape(tmp_path, kind, outlier, noise):
+    pixels = (FLAG * 1000 + np.random.default_rng(0).normal(100, noise, FLAG.shape)).astype(kind)
+    pixels[1, 1] = outlier
+    mask = only(write(tmp_path, {"a.tif": tiff(pixels)})).mask
+    assert np.array_equal(mask[2:], FLAG[2:])
+
+
+@pytest.mark.parametrize("degrees", [3, 10, 45, 70])
+def test_a_turned_sheet_with_transparent_corners_gives_its_drawing(tmp_path, degrees):
+    sheet = Image.fromarray(255 - GREY).resize((180, 140), Image.Resampling.NEAREST)
+    turned = sheet.convert("RGBA").rotate(degrees, expand=True)
+    mask = only(write(tmp_path, {"a.png": encoded(turned)})).mask
+    assert mask.sum() == pytest.approx(25 * FLAG.sum(), rel=0.02)
+
+
+def test_a_band_of_255_round_a_numbered_region_is_ground(tmp_path):
+    pixels = np.where(ndimage.binary_dilation(FLAG) & ~FLAG, 255, FLAG).astype(np.uint8)
+    assert np.array_equal(only(write(tmp_path, {"a.png": encoded(pixels)})).mask, FLAG)
+
+
+def test_a_white_shape_on_a_nearly_black_ground_is_no_band(tmp_path):
+    for speck in (3, 0):
+        pixels = np.maximum(GREY, 3)
+        pixels[0, 0] = speck
+        assert np.array_equal(only(write(tmp_path, {"a.png": encoded(pixels)})).mask, FLAG)

@@ -208,3 +208,18 @@ def test_a_table_about_a_few_files_does_not_silence_class_folders(tmp_path):
     write(write(tmp_path, "a/1.png a/2.png b/3.png b/4.png"), {"t.csv": "file,label\n1.png,b\n"})
     with pytest.raises(DatasetError, match=r"only 1 of 4 shapes.*--labels-from folders"):
         labels_of(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (columns("file,length,species", "0{n}.png,3,5,{label}"), "line 2: the row has more cells"),
+        (columns("file,label", "0{n}.png,Acer, {label}"), "line 2: the row has more cells"),
+        (columns("file,label,species", "0{n}.png,tag{n},{label}"), "column label or species"),
+        (columns("file,class,genus", "0{n}.png,Insecta,{label}"), "column class or genus"),
+    ],
+)
+def test_a_table_that_would_give_the_wrong_classes_stops(tmp_path, text, message):
+    write(write(tmp_path, IMAGES), {"labels.csv": text})
+    with pytest.raises(DatasetError, match=message):
+        labels_of(tmp_path)

@@ -116,3 +116,19 @@ def test_a_flipped_bit_in_stored_paths_is_noticed(result, tmp_path):
     path.write_bytes(path.read_bytes().replace(radii, radii[::-1]))
     with open_shapes(path) as shapes, pytest.raises(StoredFileError, match="damaged"):
         shapes[0]
+
+
+def test_labelling_keeps_only_the_model_that_it_used(result, untidy, tmp_path):
+    out = shutil.copytree(result, tmp_path / "out")
+    labelling = "run", untidy / "person", "--out", out, "--overwrite", "--model"
+    shapeyard(*labelling, out / "model.h5")
+    assert (out / "model.h5").read_bytes() == (result / "model.h5").read_bytes()
+    ShapeClassifier.load(result / "model.h5").save(tmp_path / "other.h5")
+    shapeyard(*labelling, tmp_path / "other.h5")
+    assert not (out / "model.h5").exists()
+    assert "--use-size applies to training" in error_of(*labelling, result, "--use-size")
+
+
+def test_a_picture_from_show_is_no_shape(result, untidy, tmp_path):
+    shapeyard("show", untidy / "person/person-1.png", cwd=tmp_path)
+    assert "Shapeyard drew" in error_of("classify", result, tmp_path)

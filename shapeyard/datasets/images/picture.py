@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from shapeyard.datasets.images.grid import border
 from shapeyard.datasets.limits import MAX_PIXELS, check_pixels
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
@@ -15,6 +16,8 @@ from shapeyard.ragged import Array
 #: Pillow's names. Its other readers stay off: the one for EPS would run Ghostscript.
 FORMATS = ("PNG", "GIF", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
 _SIGNATURE = re.compile(rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|RIFF....WEBP|BM....\0{4}", re.DOTALL)
+#: In the "Software" text of the PNG files that `show` and `explain` write.
+PICTURE_MARK = "Shapeyard"
 _ORIENTATION_TAG = 0x0112
 #: Index 255 of PASCAL VOC's palette, which marks a band round each object as belonging to none.
 _VOC_VOID = [224, 224, 192]
@@ -58,6 +61,8 @@ def open_image(stream: IO[bytes]) -> Image.Image:
 
 def from_file(content: bytes) -> Picture:
     image = open_image(io.BytesIO(content))
+    if image.info.get("Software") == PICTURE_MARK:
+        raise UnusableShapeError("a picture that Shapeyard drew")
     # A camera's JPEG (MPO) has further frames too, but those are previews.
     if image.format != "MPO" and getattr(image, "is_animated", False):
         raise UnusableShapeError("it has several frames; save them as files, or as a .tif")
@@ -102,5 +107,19 @@ def _array(band: Image.Image) -> Array:
 def _from_planes(planes: list[Array]) -> Picture:
     alpha = planes.pop() if len(planes) in (2, 4) else None
     if all(np.array_equal(planes[0], plane) for plane in planes[1:]):
-        planes = planes[:1]
+        planes = [_without_void(planes[0])]
     return Picture(planes, alpha)
+
+
+def _without_void(plane: Array) -> Array:
+    """Segmentation sets wrap each low-numbered region in a band of 255, which belongs to none."""
+    if plane.dtype != np.uint8:
+        return plane
+    void = plane == 255
+    voids = np.count_nonzero(void)
+    if not 0 < voids < np.count_nonzero(plane) - voids or (rest := plane * ~void).max() >= 64:
+        return plane
+    edges = (rest[:, 1:] == 0) != (rest[:, :-1] == 0)
+    wrapped = np.count_nonzero(edges & (void[:, 1:] | void[:, :-1]))
+    is_band = wrapped > 0.9 * np.count_nonzero(edges) and np.mean(border(plane) == 0) > 0.5
+    return np.asarray(rest if is_band else plane)

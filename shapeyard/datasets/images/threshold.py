@@ -9,6 +9,7 @@ from shapeyard.ragged import Array
 
 _LEVELS = np.arange(256.0)
 _BLOCK_PIXELS = 2**20
+_RARE_SHARE = 0.01
 #: In standard deviations within the sides. The two halves of plain Gaussian noise lie 2.65 apart.
 _LEAST_SEPARATION = 3.0
 #: A flat tone is part of the shape from this distance to the ground, and this share of its area.
@@ -46,6 +47,11 @@ def _split_grey(plane: Array) -> Array:
     darkest, lightest = np.count_nonzero(dark), np.count_nonzero(light)
     if darkest + lightest == plane.size:
         return light
+    if min(darkest, lightest) < _RARE_SHARE * plane.size:
+        # A hot or a dead pixel must not squeeze the picture into a few levels.
+        floor, ceiling = _range_of_neighbours(plane)
+        if 0 < 2 * (ceiling - floor) < high - low:
+            return _split_grey(plane.clip(floor, ceiling))
     levels = _stretched(plane, low, high)
     # Pillow counts long runs of one level slowly, and a mask is little else.
     if darkest + lightest > 0.9 * plane.size:
@@ -64,6 +70,14 @@ def _finite_range(plane: Array) -> tuple[float, float]:
     high = plane.max(where=finite, initial=-np.inf).item()
     # One value among NaNs is a mask too: NaN counts as the darkest.
     return (low - max(1, abs(low)) if low == high and not finite.all() else low), high
+
+
+def _range_of_neighbours(plane: Array) -> tuple[float, float]:
+    """The lowest and the highest value that two adjacent pixels both reach."""
+    pairs = [(each[1:], each[:-1]) for each in (plane, plane.T)]
+    pairs += [(each[1:, 1:], each[:-1, :-1]) for each in (plane, plane[::-1])]
+    floor = min(_finite_range(np.maximum(a, b))[0] for a, b in pairs if a.size)
+    return floor, max(_finite_range(np.minimum(a, b))[1] for a, b in pairs if a.size)
 
 
 def _stretched(plane: Array, low: float, high: float) -> Array:

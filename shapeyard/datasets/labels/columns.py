@@ -87,18 +87,22 @@ def find_columns(
     if name is None and not in_order:
         return None
     others = [column for column in range(width) if column != name]
+    plain = [_plain(cell(headings, column)) for column in range(width)]
     best = min((ranks[column] for column in others if column != group), default=len(_LABELS))
     if reading.label_column:
         labels = [] if label is None else [label]
     elif best < len(_LABELS):
         labels = _distinct([c for c in others if ranks[c] == best and c != group], data)
+        # In a table of specimens, "class" may be Insecta throughout, and "label" each one's tag.
+        if not any(_makes_classes(column, data) for column in labels):
+            rivals = (c for c in others if c != group and (ranks[c] < 2 or plain[c] == "genus"))
+            labels += [column for column in rivals if _makes_classes(column, data)]
     else:
         labels = _distinct(_categorical([c for c in others if c != group], data), data)
     items = (
         c for c in others if c not in labels and re.fullmatch(_ITEMS, _plain(cell(headings, c)))
     )
     sure = bool(labels) and (label is not None or best < len(_LABELS))
-    plain = [_plain(cell(headings, column)) for column in range(width)]
     binomial = label is None and [plain[c] for c in labels] == ["species"] and "genus" in plain
     genus = plain.index("genus") if binomial else None
     return Columns(skip, headings, name, next(items, None), group, labels, sure, genus)
@@ -202,8 +206,12 @@ def _categorical(columns: list[int], data: list[Row]) -> list[int]:
     return [
         column
         for column in filled
-        if 1 < len(values[column]) < len(data) and not all(map(_NUMBER.fullmatch, values[column]))
+        if _makes_classes(column, data) and not all(map(_NUMBER.fullmatch, values[column]))
     ]
+
+
+def _makes_classes(column: int, data: list[Row]) -> bool:
+    return 1 < len({cell(row, column) for row in data} - {""}) < len(data)
 
 
 def _distinct(columns: list[int], data: list[Row]) -> list[int]:

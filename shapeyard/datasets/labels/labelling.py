@@ -64,7 +64,7 @@ def _join_spellings(found: Labelling, sizes: Counter[str | None]) -> None:
     usual: dict[str, str] = {}
     joined: dict[str | None, str] = {}
     for name in filter(None, dict(sizes.most_common())):
-        plain = re.sub(r"(?<=\w{3})\.$", "", unicodedata.normalize("NFKC", name))
+        plain = re.sub(r"(?<=\w{3})\.$", "", " ".join(unicodedata.normalize("NFKC", name).split()))
         key = re.sub(r"[^\W\d_]{3,}", lambda word: word[0].casefold(), plain)
         if usual.setdefault(key, name) != name:
             joined[name] = usual[key]
@@ -222,7 +222,7 @@ def _label_column(table: Table, found: Labelling, reading: Reading) -> int | Non
 def _no_column(what: str, opened: list[Table]) -> DatasetError:
     if not opened:
         return DatasetError(
-            "no table has a column that names these files; pass one with --labels, "
-            "and its column with --name-column"
+            f"no table has a column that names these files, so there is no column {what}; "
+            "pass one with --labels, and its column of names with --name-column"
         )
     return missing_column(opened[0].file.name, what, opened[0].columns.headings)

@@ -83,6 +83,11 @@ class Tables:
                 raise DatasetError(
                     f"{where}: {name!r} could be {first} or {second}; add folders to the names"
                 )
+            if numbers and columns.headings and any(map(str.strip, row[len(columns.headings) :])):
+                raise DatasetError(
+                    f"{where}: the row has more cells than the header; "
+                    f"put quotes round any cell that holds {table.delimiter!r}"
+                )
             item = cell(row, columns.item) if self._has_items else ""
             said = _Said(_value(values[0]), _value(values[1]), fit)
             for found in (index.names[number] for number in numbers):

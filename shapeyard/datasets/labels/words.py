@@ -22,7 +22,9 @@ _MASKS = (
     "label labelled labeled annotation"
 )
 _PHOTOS = "image img photo photograph jpeg jpg rgb original raw"
-_WITHOUT_LABEL = "unlabelled unlabeled unsorted unclassified unidentified query to.?label"
+_WITHOUT_LABEL = (
+    "unlabelled unlabeled unsorted unclassified unidentified query to.?(?:label|classify|predict)"
+)
 _CAMERA = "img image im dsc dscn dscf imgp pxl scan photo pic picture untitled"
 _FIGURES = (
     "fig figure plot chart screenshot thumb thumbnail preview overview montage doc contact sheet "

@@ -8,6 +8,7 @@ import numpy as np
 from shapeyard.ragged import Array
 
 _SHARPNESS_RANGE = (0.01, 200.0)
+_USUAL_SHARPNESS = 10.0
 _NEARNESS_WEIGHT = 3
 
 
@@ -21,12 +22,16 @@ class Calibration:
     @classmethod
     def of(cls, scores: Array, nearest: Array, labels: Array) -> Self:
         """``nearest`` is each shape's largest kernel value with a reference outside its group."""
+        if not len(labels):
+            return cls(_USUAL_SHARPNESS, np.empty(0))
         return cls(_likeliest_sharpness(scores, labels), np.sort(_fit(scores, nearest)))
 
     def probabilities(self, scores: Array) -> Array:
         return _softmax(self.sharpness * scores)
 
     def familiarity(self, scores: Array, nearest: Array) -> Array:
+        if not len(self.fits):
+            return np.full(len(scores), np.nan)
         places = np.searchsorted(self.fits, _fit(scores, nearest), side="right")
         return np.asarray(places / len(self.fits))
 

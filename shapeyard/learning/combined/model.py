@@ -71,7 +71,6 @@ class CombinedModel:
         # A shape whose class has no other group says nothing of how known shapes score.
         pairs = np.unique([labels, groups], axis=1)
         telling = np.bincount(pairs[0])[labels] > 1
-        telling |= not telling.any()
         return cls(
             view=view,
             chosen=learning.orientation is Orientation.AUTO,
@@ -120,6 +119,11 @@ class CombinedModel:
         notes = [orientation_note(self.view, self.chosen)]
         if self.shapes > len(self.references):
             notes.append(f"Fitted on all shapes, through {len(self.references):,} references.")
+        if not len(self.calibration.fits):
+            notes.append(
+                "No class has two unrelated shapes, so the confidence is not calibrated, "
+                "and no shape is flagged as unfamiliar."
+            )
         return notes
 
     @cached_property

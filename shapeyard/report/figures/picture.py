@@ -12,6 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Curve
 
+from shapeyard.datasets.images.picture import PICTURE_MARK
 from shapeyard.errors import ShapeyardError
 from shapeyard.geometry.contour import Outlines
 from shapeyard.ragged import Array
@@ -46,7 +47,9 @@ class Picture(Figure):
             path.parent.mkdir(parents=True, exist_ok=True)
             with style, warnings.catch_warnings(), replacing(path) as temporary:
                 warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-                self.savefig(temporary, format=path.suffix[1:].lower(), metadata={"Date": None})
+                kind = path.suffix[1:].lower()
+                metadata = {"Software": PICTURE_MARK} if kind == "png" else {"Date": None}
+                self.savefig(temporary, format=kind, metadata=metadata)
         except OSError as error:
             raise ShapeyardError(f"cannot write {path}: {error.strerror}") from None
 

@@ -13,13 +13,14 @@ from shapeyard import texts
 from shapeyard.columns import Table
 from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
 from shapeyard.datasets.options import Decoding
-from shapeyard.errors import DatasetError
+from shapeyard.errors import DatasetError, ShapeyardError
 from shapeyard.learning.features.vector import LENGTH
 from shapeyard.parameters import Method
 from shapeyard.ragged import Array, Ragged
 from shapeyard.storage.model import Model, open_model
 from shapeyard.storage.records import read_record
 from shapeyard.storage.shapes import Names
+from shapeyard.tasks.delivery import sha256_of
 from shapeyard.tasks.job import Draft
 from shapeyard.tasks.pipeline.files import CATALOGUE, MODEL, save
 from shapeyard.tasks.pipeline.schedule import batch_size, schedule
@@ -55,10 +56,10 @@ class Batch:
 
 def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]) -> Plan:
     digest = hashlib.sha256()
-    trained_on = None
+    trained_on = checksum = None
     if request.model:
         request, trained_on, checksum = _with_model(request, request.model, draft)
-        digest.update(checksum)
+        digest.update(checksum.encode())
 
     with open_dataset(
         request.dataset, request.reading, labelled=not request.model, trained_on=trained_on
@@ -85,6 +86,7 @@ def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]
         name=_name(request.dataset),
         fingerprint=digest.hexdigest(),
         request=request,
+        model_sha256=checksum,
         decoding=dataset.decoding,
         shapes=len(entries),
         skipped=len(dataset.skipped),
@@ -94,12 +96,17 @@ def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]
     )
 
 
-def _with_model(request: Request, path: Path, draft: Draft) -> tuple[Request, Decoding, bytes]:
+def _with_model(request: Request, path: Path, draft: Draft) -> tuple[Request, Decoding, str]:
     """Pack the model, and take its settings: new shapes must be described as the old ones were."""
     with open_model(path) as file:
         model = read_record(file, Model)
         draft.path(MODEL).parent.mkdir(parents=True)
         shutil.copyfile(file.filename, draft.path(MODEL))
+    for asked, own in ((request.extraction, model.extraction), (request.learning, model.learning)):
+        for name, value in asked.model_dump(exclude_defaults=True).items():
+            if value != getattr(own, name):
+                option = name.replace("_", "-")
+                raise ShapeyardError(f"--{option} applies to training; leave it out with --model")
     held = model.classifiers.methods
     methods = tuple(method for method in request.methods if method in held)
     settings = {
@@ -107,9 +114,7 @@ def _with_model(request: Request, path: Path, draft: Draft) -> tuple[Request, De
         "extraction": model.extraction,
         "learning": model.learning,
     }
-    with draft.path(MODEL).open("rb") as packed:
-        checksum = hashlib.file_digest(packed, "sha256").digest()
-    return request.model_copy(update=settings), model.decoding, checksum
+    return request.model_copy(update=settings), model.decoding, sha256_of(draft.path(MODEL))
 
 
 def _chosen(dataset: Dataset, request: Request) -> list[Entry]:

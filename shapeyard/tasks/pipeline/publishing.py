@@ -59,6 +59,7 @@ def publish(job: Job, unit: Unit) -> None:
         protocol=protocol,
         scores=scores,
         notes=notes,
+        model_sha256=plan.model_sha256,
         extraction=request.extraction,
         learning=request.learning,
     )
