@@ -6,24 +6,26 @@ from pathlib import Path
 from benchmarks import cluster, sets
 from benchmarks.measuring import duration, heading, row, shapeyard
 
+SHAPES = 1_000_000
+
 
 def main(folder: Path) -> None:
     trained, out = folder / "trained", folder / "labelled"
     training_set = sets.distorted_set(folder, 5000, 10, writers=range(150))
     shapeyard("run", training_set, "--groups", "origin", "--out", trained, "--overwrite")
     heading(
-        "`submit --model`, `wait` and `fetch` with two workers",
+        "`submit --model MODEL --methods combined`, `wait` and `fetch` with two workers",
         *("shapes", "time", "peak memory", "store afterwards", "accuracy"),
     )
-    for shapes in (100_000, 1_000_000):
-        dataset = sets.distorted_set(folder, shapes, 10, writers=range(150, 300))
-        with cluster.running(folder, 2) as running:
-            job = cluster.through(running, out, dataset, "--model", trained / "model.h5")
-            stored = sum(path.stat().st_size for path in running.store.rglob("*"))
-        with (out / "predictions.csv").open(encoding="utf-8", newline="") as file:
-            right = sum(
-                line["label"] == sets.class_of(int(Path(line["source"]).stem), 10)
-                for line in csv.DictReader(file)
-            )
-        costs = duration(job.seconds), f"{job.peak_mb:,.0f} MB", f"{stored / 1e6:,.0f} MB"
-        row(f"{shapes:,}", *costs, f"{right / shapes:.2%}")
+    dataset = sets.distorted_set(folder, SHAPES, 10, writers=range(150, 300))
+    with cluster.running(folder, 2) as running:
+        options = "--model", trained / "model.h5", "--methods", "combined"
+        job = cluster.through(running, out, dataset, *options)
+        stored = sum(path.stat().st_size for path in running.store.rglob("*"))
+    with (out / "predictions.csv").open(encoding="utf-8", newline="") as file:
+        right = sum(
+            line["label"] == sets.class_of(int(Path(line["source"]).stem), 10)
+            for line in csv.DictReader(file)
+        )
+    costs = duration(job.seconds), f"{job.peak_mb:,.0f} MB", f"{stored / 1e6:,.0f} MB"
+    row(f"{SHAPES:,}", *costs, f"{right / SHAPES:.2%}")

@@ -29,7 +29,7 @@ class Embedding:
 
     @classmethod
     def fit(cls, features: Array, view: Orientation, use_size: bool) -> Self:
-        scaling = Scaling.fit(features.astype(np.float32))
+        scaling = Scaling.fit(features)
         points = scaling.apply(features, views.weights(view, use_size))
         values, vectors = np.linalg.eigh(points @ points.T)
         values, vectors = np.maximum(values[-_DIMENSIONS:], 1e-3), vectors[:, -_DIMENSIONS:]

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.descriptors import Descriptors, Training, extract
 from shapeyard.learning.prototypes import training as prototypes
 from shapeyard.learning.skeleton_paths import SkeletonPathModel
@@ -12,8 +13,10 @@ from shapeyard.parameters import Extraction, Learning, Method
 
 def warm_up(methods: Collection[Method]) -> None:
     shape = extract(np.tri(8, dtype=bool), Extraction(), methods)
+    table, only = Descriptors.of([shape], Extraction(), methods), np.zeros(1, np.int64)
+    if Method.COMBINED in methods:
+        Scaling.fit(table.features)
     if Method.SKELETON_PATHS in methods:
-        table, only = Descriptors.of([shape], Extraction(), methods), np.zeros(1, np.int64)
         SkeletonPathModel.fit(Training(table, only, only, only, 1, Learning())).probabilities(table)
     if Method.PROTOTYPES in methods:
         prototypes.warm_up()

@@ -30,7 +30,7 @@ def _exact(training: Training, rows: Array) -> tuple[Array, list[str]]:
     features = take_rows(training.descriptors.features, training.rows)
     labels = training.labels[training.rows]
     scaling, wanted = (
-        Scaling.fit(features.astype(np.float32)),
+        Scaling.fit(features),
         ridge.targets(labels, training.classes),
     )
     solutions = {

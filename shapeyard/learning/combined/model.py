@@ -58,7 +58,7 @@ class CombinedModel:
             rows = rows[balanced_sample(training.labels[rows], MAX_REFERENCES, learning.seed)]
         features = take_rows(training.descriptors.features, rows)
         labels, groups = training.labels[rows], training.groups[rows]
-        scaling = Scaling.fit(features.astype(np.float32))
+        scaling = Scaling.fit(features)
         wanted = ridge.targets(labels, training.classes)
 
         fits = {}

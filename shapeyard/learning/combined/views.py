@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from shapeyard.learning.features.vector import BLOCKS, Part, part_columns
+from shapeyard.compiled import kernel
+from shapeyard.learning.features.vector import BLOCKS, LENGTH, Part, part_columns
 from shapeyard.parameters import Learning, Orientation
 from shapeyard.ragged import Array
 
@@ -22,6 +23,7 @@ _SIZE_WEIGHT = 0.2
 _CLEAR_Z, _CLEAR_GAIN, _CLEAR_SHARE = 2.33, 0.02, 0.25
 # Keeps a block that hardly varies from having its rounding noise blown up.
 _LEAST_VARIANCE = 1e-3
+_HALVES = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
 def candidates(learning: Learning) -> list[Orientation]:
@@ -55,6 +57,8 @@ class Scaling:
 
     @classmethod
     def fit(cls, features: Array) -> Self:
+        zeros = np.zeros(LENGTH, np.float32)
+        features = _widened(features, np.arange(LENGTH), zeros, zeros + 1)
         mean, variances = features.mean(axis=0), features.var(axis=0)
         totals = {part: sum(b.weight for b in BLOCKS if b.part is part) for part in Part}
         ends = np.cumsum([block.length for block in BLOCKS])
@@ -70,11 +74,23 @@ class Scaling:
 
     def apply(self, features: Array, parts: dict[Part, float]) -> Array:
         """Float32 points, whose squared distances mix the parts by the given weights."""
-        pieces = []
-        for part, weight in parts.items():
-            columns = part_columns(part)
-            piece = features[:, columns].astype(np.float32)
-            piece -= self.mean[columns]
-            piece *= self.factors[columns] * np.float32(math.sqrt(weight))
-            pieces.append(piece)
-        return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
+        columns = np.r_[tuple(map(part_columns, parts))]
+        factors = [self.factors[part_columns(p)] * math.sqrt(w) for p, w in parts.items()]
+        return _widened(features, columns, self.mean[columns], np.concatenate(factors))
+
+
+def _widened(features: Array, columns: Array, mean: Array, factors: Array) -> Array:
+    """``(features[:, columns] - mean) * factors``. NumPy is slow to read float16."""
+    bits = np.require(features, np.float16, ["C", "W"]).view(np.uint16)
+    points = np.empty((len(bits), len(columns)), np.float32)
+    _widen(bits, _HALVES, columns.astype(np.uint32), mean, factors, points)
+    return points
+
+
+@kernel()
+def _widen(
+    bits: Array, halves: Array, columns: Array, mean: Array, factors: Array, points: Array
+) -> None:
+    for row in range(len(bits)):
+        for n in range(len(columns)):
+            points[row, n] = (halves[bits[row, columns[n]]] - mean[n]) * factors[n]
