@@ -28,7 +28,7 @@ from shapeyard.tasks.plan import Plan, Request, Unit
 
 _MAX_BATCH_BYTES = 16 << 20
 # Of a typical shape, once in its shard and once in the result.
-_DESCRIPTOR_BYTES, _FEATURE_BYTES = 16_000, 4 * LENGTH
+_DESCRIPTOR_BYTES, _FEATURE_BYTES = 20_000, 4 * LENGTH
 
 
 @dataclass(frozen=True, eq=False)
