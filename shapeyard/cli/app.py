@@ -50,8 +50,8 @@ for command in (
 
 
 def main() -> None:
-    # A name that the terminal's encoding lacks must not end the command.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Tables on stdout are UTF-8, like those in files, whatever the locale.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except (ShapeyardError, OSError) as error:
