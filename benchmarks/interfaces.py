@@ -1,7 +1,6 @@
 """Each feature through each interface, on a small and a large input, with its peak memory."""
 
 import sys
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,9 +28,7 @@ _SCRIPTS = {
 
 
 def main(folder: Path) -> None:
-    with zipfile.ZipFile(sets.MPEG7) as archive:
-        archive.extractall(folder / "MPEG-7")
-    inputs = {sets.KIMIA: "*.png", folder / "MPEG-7": "*-*.gif"}
+    inputs = {sets.KIMIA: "*.png", sets.unpacked_mpeg7(folder): "*-*.gif"}
     results = {dataset: folder / f"result-{dataset.name}" for dataset in inputs}
     heading("Whole processes on two cores, the best of two", "work", "Kimia-216", "MPEG-7")
 

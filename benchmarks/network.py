@@ -3,7 +3,6 @@
 import json
 import sys
 import time
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +19,11 @@ PEER_PYTHON = Path(__file__).parents[1] / ".tools/dinov2/bin/python"
 def main(folder: Path) -> None:
     if not PEER_PYTHON.exists():
         sys.exit("the network's environment is missing; `make benchmark` installs it")
-    with zipfile.ZipFile(sets.MPEG7) as archive:
-        archive.extractall(folder / "MPEG-7")
     heading(
         "Fit on one half and predict the other, from files, on two cores",
         *("set", "classifier", "time", "peak memory", "accuracy", "ratio"),
     )
-    for dataset in (folder / "MPEG-7", sets.KIMIA):
+    for dataset in (sets.unpacked_mpeg7(folder), sets.KIMIA):
         with open_dataset([dataset]) as opened:
             paths = np.array([str(dataset / entry.source) for entry in opened.entries])
             labels = np.array([entry.label for entry in opened.entries])

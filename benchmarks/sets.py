@@ -31,6 +31,12 @@ def masks(path: Path) -> tuple[list[Array], Array]:
     return [shape.mask for shape in shapes], labels
 
 
+def unpacked_mpeg7(folder: Path) -> Path:
+    with zipfile.ZipFile(MPEG7) as archive:
+        archive.extractall(folder / "MPEG-7")
+    return folder / "MPEG-7"
+
+
 def turned(mask: Array, random: np.random.Generator) -> Array:
     """Turned by any angle, and rescaled by 0.6 to 1.6."""
     image = Image.fromarray(np.pad(mask, 2).astype(np.uint8) * 255)

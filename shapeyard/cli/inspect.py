@@ -11,6 +11,7 @@ import typer
 from shapeyard.cli.options import Json, with_settings
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
+from shapeyard.report.text import counted
 from shapeyard.storage.tables import write_rows
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def inspect(
 
 
 def _lines(found: "Inspection") -> list[str]:
-    classes = "1 class" if len(found.classes) == 1 else f"{len(found.classes):,} classes"
+    classes = counted(len(found.classes), "class")
     lines = [f"{found.shapes:,} shapes in {classes}", *found.notes]
     if found.classes:
         sizes = [f"{size:>9,}  {label}" for label, size in found.classes.items()]

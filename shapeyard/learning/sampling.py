@@ -1,4 +1,4 @@
-"""Seeded samples that keep small classes whole."""
+"""Seeded samples: plain ones, and those that keep small classes whole."""
 
 import numpy as np
 
@@ -20,3 +20,8 @@ def rank_in_class(labels: Array) -> Array:
     ranks = np.empty(len(labels), np.int64)
     ranks[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
     return ranks
+
+
+def plain_sample(rows: Array, size: int, seed: int) -> Array:
+    """At most ``size`` of the rows, sorted. Classes keep their shares, as calibration needs."""
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:size])

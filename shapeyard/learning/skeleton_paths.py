@@ -10,7 +10,7 @@ from shapeyard.distance.path import PathIndex, neighbourly_order
 from shapeyard.geometry.paths import both_directions
 from shapeyard.learning.confidence import fit_sharpness, shares
 from shapeyard.learning.descriptors import Descriptors, Training
-from shapeyard.learning.sampling import balanced_sample
+from shapeyard.learning.sampling import balanced_sample, plain_sample
 from shapeyard.ragged import Array
 
 #: Paths that a model keeps, counted in one direction. A larger set keeps a seeded sample.
@@ -60,8 +60,7 @@ class SkeletonPathModel:
             length_weight=learning.length_weight,
             available=int(table.paths.lengths[training.rows].sum()),
         )
-        drawn = np.random.default_rng(learning.seed).permutation(training.rows)
-        sample = np.sort(drawn[:_CALIBRATION_SHAPES])
+        sample = plain_sample(training.rows, _CALIBRATION_SHAPES, learning.seed)
         distances = _as_distances(model.votes(table.take(sample), without=sample))
         return replace(model, sharpness=fit_sharpness(distances, training.labels[sample]))
 

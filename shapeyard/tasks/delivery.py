@@ -32,7 +32,8 @@ def deliver(job: Job, out: Path, *, overwrite: bool, copy: Callable[[Path, Path]
     try:
         new = [name for name, path in results.items() if not _same(path, out / name)]
         stale, model = RESULT_FILES - results.keys(), out / "model.h5"
-        if model.is_file() and sha256_of(model) == Summary.of(job.result).model_sha256:
+        used = Summary.of(job.result).model_sha256 if model.name in stale else None
+        if used and model.is_file() and sha256_of(model) == used:
             stale -= {model.name}  # The job labelled its set with it.
         if not overwrite:
             refuse_to_overwrite(out, [*new, *stale])

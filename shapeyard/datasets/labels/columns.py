@@ -99,9 +99,7 @@ def find_columns(
             labels += [column for column in rivals if _makes_classes(column, data)]
     else:
         labels = _distinct(_categorical([c for c in others if c != group], data), data)
-    items = (
-        c for c in others if c not in labels and re.fullmatch(_ITEMS, _plain(cell(headings, c)))
-    )
+    items = (c for c in others if c not in labels and re.fullmatch(_ITEMS, plain[c]))
     sure = bool(labels) and (label is not None or best < len(_LABELS))
     binomial = label is None and [plain[c] for c in labels] == ["species"] and "genus" in plain
     genus = plain.index("genus") if binomial else None

@@ -29,10 +29,7 @@ def probabilities(training: Training, rows: Array) -> tuple[Array, list[str]]:
 def _exact(training: Training, rows: Array) -> tuple[Array, list[str]]:
     features = take_rows(training.descriptors.features, training.rows)
     labels = training.labels[training.rows]
-    scaling, wanted = (
-        Scaling.fit(features),
-        ridge.targets(labels, training.classes),
-    )
+    scaling, wanted = Scaling.fit(features), ridge.targets(labels, training.classes)
     solutions = {
         view: Solution.of(kernel, wanted)
         for view, kernel in kernels(features, scaling, training.learning)

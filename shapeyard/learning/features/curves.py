@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.geometry.chain_code import STEPS
 from shapeyard.geometry.contour import Outlines
 from shapeyard.ragged import Array
 
@@ -16,7 +15,6 @@ from shapeyard.ragged import Array
 POINTS = 2048
 # About a Gaussian of one pixel, which takes out the staircase of the grid.
 _BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
-_MOVES = STEPS[:, 1] + 1j * STEPS[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +25,9 @@ class Curve:
     distances: Array
 
     @classmethod
-    def of(cls, code: Array, start: complex) -> Self:
-        points = np.empty(max(len(code), 1) + 1, np.complex128)
-        _smooth_walk(np.array(code, np.uint8), start, np.empty(len(points) - 1, complex), points)
+    def through(cls, pixels: Array) -> Self:
+        points = np.empty(len(pixels) + 1, np.complex128)
+        _smooth(pixels[:, 1] + 1j * pixels[:, 0], points)
         return cls.along(points)
 
     @classmethod
@@ -53,11 +51,8 @@ class Contour:
     """A shape's curves, centred and scaled so that the outer one has a mean square radius of 1."""
 
     def __init__(self, outlines: Outlines) -> None:
-        starts = (outlines.starts - outlines.starts[0]).tolist()
-        self.curves = [
-            Curve.of(code, complex(column, row))
-            for code, (row, column) in zip(outlines.codes, starts, strict=True)
-        ]
+        origin = outlines.starts[0]
+        self.curves = [Curve.through(outlines.points(k) - origin) for k in range(len(outlines))]
         outer = self.curves[0].sampled(POINTS)
         outer -= outer.mean()
         size = max(float(np.sqrt(np.vdot(outer, outer).real / POINTS)), 0.1)
@@ -118,11 +113,8 @@ def _turns(pairs: Array, angles: Array) -> None:
 
 
 @kernel()
-def _smooth_walk(code: Array, start: complex, pixels: Array, points: Array) -> None:
+def _smooth(pixels: Array, points: Array) -> None:
     count = len(pixels)
-    pixels[0] = start
-    for n in range(1, count):
-        pixels[n] = pixels[n - 1] + _MOVES[code[n - 1]]
     for n in range(count + 1):
         point = 0j
         for k in range(len(_BINOMIAL)):

@@ -9,7 +9,7 @@ from shapeyard.learning.descriptors import Training
 from shapeyard.learning.prototypes.contours import features_of
 from shapeyard.learning.prototypes.model import PrototypeModel
 from shapeyard.learning.prototypes.refinement import refine
-from shapeyard.learning.sampling import balanced_sample
+from shapeyard.learning.sampling import balanced_sample, plain_sample
 from shapeyard.parameters import Merge
 from shapeyard.ragged import Array
 
@@ -42,9 +42,7 @@ def _sharpness(model: PrototypeModel, training: Training) -> float:
     if model.merge is Merge.REGULARITY:
         lengths = model.prototypes.directions.lengths
         size = int(np.clip(CALIBRATION_CELLS / (lengths.sum() * lengths.mean() + 1), 20, size))
-    sample = np.sort(
-        np.random.default_rng(training.learning.seed).permutation(training.rows)[:size]
-    )
+    sample = plain_sample(training.rows, size, training.learning.seed)
     distances = [
         class_distances(_as_if_unseen(model, training, rows), model.labels, model.classes)
         for rows in model.batches(sample)
