@@ -8,8 +8,9 @@ from functools import partial
 from itertools import count
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from shapeyard.tasks.pipeline import stages
 from tests.cluster.rig import QUICK, assert_same_result, is_running, until
 
 
@@ -103,23 +104,18 @@ def test_two_runs_do_not_share_a_folder(rig, dataset, undisturbed, out):
     assert_same_result(out, undisturbed)
 
 
-def report_threads():
-    from threadpoolctl import threadpool_limits
-
-    from shapeyard.tasks.pipeline import stages
-
+def note_threads(folder):
     threadpool_limits(2)
     compute = stages.compute
 
-    def reporting(*arguments):
+    def noting(*arguments):
         compute(*arguments)
-        print("threads", max(each["num_threads"] for each in threadpool_info()), flush=True)
+        # A file, since the pool's processes would interleave their lines on stdout.
+        (folder / f"threads-{max(each['num_threads'] for each in threadpool_info())}").touch()
 
-    stages.compute = reporting
+    stages.compute = noting
 
 
 def test_units_run_on_one_thread(rig, dataset, out):
-    lines = rig.shapeyard(
-        "run", dataset, *QUICK, "--out", out, prelude=report_threads
-    ).stdout.splitlines()
-    assert {line for line in lines if line.startswith("threads")} == {"threads 1"}
+    rig.shapeyard("run", dataset, *QUICK, "--out", out, prelude=partial(note_threads, rig.folder))
+    assert [path.name for path in rig.folder.glob("threads-*")] == ["threads-1"]
