@@ -1,7 +1,7 @@
 """The classifiers as scikit-learn estimators.
 
-``X`` is a sequence of 2-D masks, whose nonzero pixels are the shape, or of paths of image files,
-which are read as the command line reads them. Masks may differ in size.
+``X`` is a sequence of 2-D masks (booleans, or 0 and 1) of any sizes. Other arrays, and paths of
+image files, are read as the command line reads images.
 """
 
 import os

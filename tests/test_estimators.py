@@ -96,6 +96,30 @@ def test_files_give_what_their_masks_give_in_the_order_given(tmp_path):
         features.transform([files[0], tmp_path / "gone.png"])
 
 
+PICTURES = {
+    "0 and 255": lambda mask: mask * np.uint8(255),
+    "dark on white": lambda mask: ~mask * np.uint8(255),
+    "probabilities": lambda mask: 0.01 + 0.98 * mask,
+    "noise on the ground": lambda mask: mask * 200 + np.indices(mask.shape).sum(axis=0) % 3,
+    "colour": lambda mask: np.where(mask[..., None], (30, 140, 20), 255).astype(np.uint8),
+    "numbered parts": lambda mask: mask * (1 + 2 * np.indices(mask.shape)[0] // len(mask)),
+}
+
+
+@pytest.mark.parametrize("form", PICTURES)
+def test_a_picture_in_an_array_gives_what_its_mask_gives(form):
+    features = ShapeFeatures()
+    found = features.transform(list(map(PICTURES[form], NEW)))
+    np.testing.assert_array_equal(found, features.transform(NEW))
+
+
+@pytest.mark.parametrize("kind", [bool, np.uint8, float])
+def test_a_mask_is_taken_as_it_is_even_where_it_looks_inverted(kind):
+    plate, features = ~NEW[0], ShapeFeatures()
+    found = features.transform([plate.astype(kind)])
+    np.testing.assert_array_equal(found, features.transform([np.pad(plate, 30)]))
+
+
 def test_a_model_without_the_method_says_what_it_holds(tmp_path):
     SkeletonPathClassifier().fit(MASKS, LABELS).save(tmp_path / "model.h5")
     with pytest.raises(ShapeyardError, match="holds skeleton-paths"):
@@ -130,8 +154,6 @@ def test_common_slips_get_a_message(tmp_path):
         fitted.predict("horse.png")
     with pytest.raises(ShapeyardError, match="is a folder"):
         fitted.predict([tmp_path])
-    with pytest.raises(ShapeyardError, match="threshold it first"):
-        fitted.predict([0.01 + 0.98 * MASKS[0]])
     for missing in (None, np.nan, ""):
         with pytest.raises(ValueError, match="missing label"):
             ShapeClassifier().fit(MASKS, [*LABELS[:-1], missing])

@@ -1,8 +1,9 @@
 """What a sample of a set says about all of it: polarity, label images and chain numbering."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from shapeyard.datasets.contents import Contents, region_entry
 from shapeyard.datasets.decode import picture_in
@@ -10,13 +11,15 @@ from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.forms.kinds import Kind
 from shapeyard.datasets.forms.numbering import tell_numbering
 from shapeyard.datasets.images.mask import is_cut_out
+from shapeyard.datasets.images.picture import Picture
 from shapeyard.datasets.images.polarity import Vote, usual_foreground, vote
 from shapeyard.datasets.images.regions import instances_in
-from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.options import Decoding, Foreground, Instances, Reading
 from shapeyard.datasets.payload import unpack
 from shapeyard.errors import DatasetError, UnusableShapeError
+
+Item = TypeVar("Item")
 
 SAMPLE_SIZE = 64
 #: The sample ends early after this many pixels.
@@ -40,7 +43,7 @@ class Survey:
         return any(self.label_images) or 3 * len(self.label_images) > others
 
 
-def spread(entries: Sequence[Entry], count: int) -> list[Entry]:
+def spread(entries: Sequence[Item], count: int) -> list[Item]:
     """Up to `count` entries from all over the listing, in its order.
 
     Steps of the golden ratio fall in with no period, such as every second image being inverted.
@@ -52,11 +55,17 @@ def spread(entries: Sequence[Entry], count: int) -> list[Entry]:
 
 
 def survey_pictures(contents: Contents, entries: list[Entry]) -> Survey:
-    survey, pixels = Survey(), 0
     pictures = [entry for entry in entries if contents.kinds[entry.file] in _PICTURES]
-    for entry in spread(pictures, SAMPLE_SIZE):
+    return survey_of(
+        spread(pictures, SAMPLE_SIZE), lambda entry: picture_in(contents.payload(entry))
+    )
+
+
+def survey_of(sample: Sequence[Item], picture_of: Callable[[Item], Picture | None]) -> Survey:
+    survey, pixels = Survey(), 0
+    for item in sample:
         with suppress(UnusableShapeError), blaming_the_file("unusable pixel values"):
-            if pixels > _PIXEL_BUDGET or not (picture := picture_in(contents.payload(entry))):
+            if pixels > _PIXEL_BUDGET or not (picture := picture_of(item)):
                 continue
             pixels += picture.planes[0].size
             if is_cut_out(picture):
@@ -64,7 +73,7 @@ def survey_pictures(contents: Contents, entries: list[Entry]) -> Survey:
             elif regions := instances_in(picture):
                 survey.label_images.append(regions.numbered)
             else:
-                survey.votes.append(vote(lighter_side(picture.planes)))
+                survey.votes.append(vote(picture.planes))
     return survey
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
 from shapeyard.datasets.decode import decode
+from shapeyard.datasets.in_memory import decoding_of, silhouette_of
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import UnusableShapeError
 from shapeyard.learning.descriptors import Descriptors, Extracted, extract
@@ -47,19 +48,31 @@ def describe_all(
     method: Method,
     decoding: Decoding | None = None,
 ) -> tuple[Descriptors, Decoding]:
-    """One row for each mask, or for each file. A shape that cannot be used raises its error."""
+    """One row for each array, or for each file. A shape that cannot be used raises its error."""
     files = [os.fspath(shape) for shape in shapes if isinstance(shape, str | os.PathLike)]
-    if files and len(files) < len(shapes):
+    arrays = [shape for shape in shapes if not isinstance(shape, str | os.PathLike)]
+    if files and arrays:
         raise ValueError("give either masks or file paths, not both")
     if files:
         return _describe_files(files, extraction, method, decoding)
-    work = partial(extract, extraction=extraction, methods=[method])
+    return _describe_arrays(arrays, extraction, method, decoding)
+
+
+def _describe_arrays(
+    arrays: Sequence[ArrayLike], extraction: Extraction, method: Method, decoding: Decoding | None
+) -> tuple[Descriptors, Decoding]:
+    settled = decoding_of(arrays, decoding)
+
+    def work(array: ArrayLike) -> Extracted:
+        shape = silhouette_of(array, settled)
+        return extract(shape.mask, extraction, [method], shape.origin)
+
     parts = []
-    for start in range(0, max(len(shapes), 1), _BATCH):
-        causes, part = _batch(work, shapes[start : start + _BATCH], extraction, method)
+    for start in range(0, max(len(arrays), 1), _BATCH):
+        causes, part = _batch(work, arrays[start : start + _BATCH], extraction, method)
         _require_all([f"mask {start + place}" for place in range(len(causes))], causes)
         parts.append(part)
-    return Descriptors.concatenate(parts), decoding or Decoding()
+    return Descriptors.concatenate(parts), settled
 
 
 def _describe_files(

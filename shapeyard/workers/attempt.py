@@ -15,6 +15,7 @@ from shapeyard.workers.watch import timed, tried_alone
 
 #: A job fails when one unit has gone wrong so often under a live worker.
 MAX_FAILURES = 8
+_COMPILING = "Compiling the kernels; later runs skip this if they can be cached."
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +76,7 @@ def warm_up(plan: Plan | None) -> None:
         def on_start(self, _: object) -> None:
             if not self.said:
                 self.said = True
-                print("Compiling the kernels; later runs skip this.", file=sys.stderr, flush=True)
+                print(_COMPILING, file=sys.stderr, flush=True)
 
         def on_end(self, _: object) -> None:
             pass

@@ -259,3 +259,63 @@ def test_a_white_shape_on_a_nearly_black_ground_is_no_band(tmp_path):
         pixels = np.maximum(GREY, 3)
         pixels[0, 0] = speck
         assert np.array_equal(only(write(tmp_path, {"a.png": encoded(pixels)})).mask, FLAG)
+
+
+@pytest.mark.parametrize(
+    ("kind", "void"),
+    [("f4", -9999), ("f4", -3.4e38), ("f8", 1e20), ("i2", -32768), ("u2", 65535), ("u1", 255)],
+)
+def test_missing_data_beside_a_mask_is_ground(tmp_path, kind, void):
+    mask = np.pad(FLAG, ((0, 0), (0, 30)))
+    pixels = mask.astype(kind)
+    pixels[:, -25:] = void
+    assert np.array_equal(only(write(tmp_path, {"a.tif": tiff(pixels)})).mask, mask)
+
+
+@pytest.mark.parametrize("highest", [1, 900])
+@pytest.mark.parametrize("void", [-9999, np.nan])
+def test_measurements_within_missing_data_are_the_shape(highest, void):
+    heights = np.random.default_rng(0).uniform(0, highest, FLAG.shape)
+    assert np.array_equal(mask_of(np.where(FLAG, heights, void)), FLAG)
+
+
+@pytest.mark.parametrize("void", [-9999, np.nan])
+def test_a_mask_within_missing_data_is_the_shape(void):
+    pixels = np.pad(FLAG.astype(float), 5, constant_values=void)
+    assert np.array_equal(mask_of(pixels), np.pad(FLAG, 5))
+
+
+PAGE = np.pad(np.kron(FLAG, np.ones((4, 4), bool)), 50)
+
+
+def scanned(ink, sides="top bottom left right"):
+    pixels = painted(ink, (245, 242, 235), PAGE)
+    edges = {"top": np.s_[:3], "bottom": np.s_[-7:], "left": np.s_[:, :1], "right": np.s_[:, -9:]}
+    for side in sides.split():
+        pixels[edges[side]] = 12
+    return pixels + np.random.default_rng(0).integers(0, 6, pixels.shape, np.uint8)
+
+
+@pytest.mark.parametrize("sides", ["top bottom left right", "bottom right", "right"])
+@pytest.mark.parametrize("ink", [(12, 12, 12), (70, 150, 60), (220, 200, 60)])
+@pytest.mark.parametrize("suffix", ["png", "jpeg"])
+def test_a_scanners_edge_is_no_part_of_the_shape(tmp_path, sides, ink, suffix):
+    write(tmp_path, {f"a.{suffix}": encoded(scanned(ink, sides), suffix, quality=90)})
+    for foreground in ("auto", "dark"):
+        wrong = placed(only(tmp_path, foreground=foreground), PAGE.shape) != PAGE
+        assert wrong.sum() <= (suffix == "jpeg") * 0.03 * PAGE.sum()
+
+
+def test_a_plate_that_fills_its_image_follows_its_set_or_the_option(tmp_path):
+    plate = np.pad(~PAGE, 2)
+    write(tmp_path, {"plate.png": encoded(plate)})
+    assert np.array_equal(only(tmp_path, foreground="light").mask, plate)
+    write(tmp_path, "1.png 2.png 3.png")
+    assert np.array_equal(outcomes(tmp_path, labelled=True)["plate.png", ""].mask, plate)
+
+
+@pytest.mark.parametrize("pinholes", [0, 5])
+def test_a_rectangle_that_fills_its_image_is_no_sheet(pinholes):
+    mask = np.pad(np.ones((100, 150), bool), 2)
+    mask[50, 20 : 20 + 9 * pinholes : 9] = False
+    assert np.array_equal(mask_of(mask), mask)

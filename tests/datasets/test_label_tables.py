@@ -223,3 +223,13 @@ def test_a_table_that_would_give_the_wrong_classes_stops(tmp_path, text, message
     write(write(tmp_path, IMAGES), {"labels.csv": text})
     with pytest.raises(DatasetError, match=message):
         labels_of(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("given", "read"),
+    [("oak ? ash -", ["oak", None, "ash", None]), ("a ? 7 -", ["a", "?", "7", "-"])],
+)
+def test_a_question_mark_or_a_dash_is_a_class_only_among_characters(tmp_path, given, read):
+    rows = (f"0{number}.png,{label}" for number, label in enumerate(given.split(), 1))
+    write(write(tmp_path, IMAGES), {"labels.csv": "\n".join(["file,label", *rows])})
+    assert list(labels_of(tmp_path).values()) == read

@@ -131,3 +131,8 @@ def test_the_inner_corner_of_an_l_is_concave():
     points = trace(mask).points(0)
     polygon = points[evolve(points, 6)]
     assert polygon[convex(polygon)].tolist() == [[0, 0], [0, 9], [10, 19], [19, 19], [19, 0]]
+
+
+def test_grey_values_without_a_zero_are_no_mask():
+    with pytest.raises(UnusableShapeError, match="threshold it first"):
+        trace([[0.01, 0.99], [0.01, 0.01]])

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from shapeyard.datasets.images.edge import drawing_within_edge
 from shapeyard.datasets.images.grid import bounding_box, solid
 from shapeyard.datasets.images.picture import Picture
-from shapeyard.datasets.images.polarity import clear_foreground, foreground
+from shapeyard.datasets.images.polarity import clear_foreground, fits_the_set, foreground
 from shapeyard.datasets.images.regions import instances_in, numbered_instances_in
 from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.options import Decoding, Foreground
@@ -34,6 +35,9 @@ def mask_of(picture: Picture, decoding: Decoding) -> tuple[Array, tuple[int, int
         planes = [_extended(plane[rows, columns], inside) for plane in planes]
         origin = rows.start, columns.start
     light = lighter_side(planes)
+    drawing = drawing_within_edge(planes, light)
+    if drawing and fits_the_set(drawing.foreground, decoding):
+        return drawing.mask, (origin[0] + drawing.origin[0], origin[1] + drawing.origin[1])
     return (light if foreground(light, decoding) is Foreground.LIGHT else ~light), origin
 
 

@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from shapeyard.datasets.images.grid import border
+from shapeyard.datasets.images.void import without_void
 from shapeyard.datasets.limits import MAX_PIXELS, check_pixels
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
@@ -107,19 +107,5 @@ def _array(band: Image.Image) -> Array:
 def _from_planes(planes: list[Array]) -> Picture:
     alpha = planes.pop() if len(planes) in (2, 4) else None
     if all(np.array_equal(planes[0], plane) for plane in planes[1:]):
-        planes = [_without_void(planes[0])]
+        planes = [without_void(planes[0])]
     return Picture(planes, alpha)
-
-
-def _without_void(plane: Array) -> Array:
-    """Segmentation sets wrap each low-numbered region in a band of 255, which belongs to none."""
-    if plane.dtype != np.uint8:
-        return plane
-    void = plane == 255
-    voids = np.count_nonzero(void)
-    if not 0 < voids < np.count_nonzero(plane) - voids or (rest := plane * ~void).max() >= 64:
-        return plane
-    edges = (rest[:, 1:] == 0) != (rest[:, :-1] == 0)
-    wrapped = np.count_nonzero(edges & (void[:, 1:] | void[:, :-1]))
-    is_band = wrapped > 0.9 * np.count_nonzero(edges) and np.mean(border(plane) == 0) > 0.5
-    return np.asarray(rest if is_band else plane)

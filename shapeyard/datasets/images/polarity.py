@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapeyard.datasets.images.edge import drawing_within_edge
 from shapeyard.datasets.images.grid import border
+from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.options import Decoding, Foreground
 from shapeyard.ragged import Array
 
@@ -63,6 +65,15 @@ def foreground(light: Array, decoding: Decoding) -> Foreground:
     return Foreground.LIGHT if _light_is_likelier(light, decoding.cropped) else Foreground.DARK
 
 
+def fits_the_set(drawing: Foreground, decoding: Decoding) -> bool:
+    """Whether a drawing within an edge is the shape. Cropped ink runs along the edges itself."""
+    if decoding.cropped:
+        return False
+    if decoding.foreground is not Foreground.AUTO:
+        return decoding.foreground is drawing
+    return decoding.usual_foreground in (drawing, Foreground.AUTO)
+
+
 def _light_is_likelier(light: Array, cropped: bool) -> bool:
     lighter, darker = _sides(light)
     if lighter.spans != darker.spans:
@@ -94,7 +105,10 @@ class Vote(NamedTuple):
     cropped: bool
 
 
-def vote(light: Array) -> Vote:
+def vote(planes: list[Array]) -> Vote:
+    light = lighter_side(planes)
+    if drawing := drawing_within_edge(planes, light):
+        return Vote(drawing.foreground, clear=False, cropped=False)
     side = foreground(light, Decoding())
     shape = _sides(light)[side is Foreground.DARK]
     return Vote(side, clear_foreground(light) is side, shape.spans)

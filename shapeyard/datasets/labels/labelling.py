@@ -19,6 +19,8 @@ from shapeyard.datasets.options import LabelSource, Reading
 from shapeyard.datasets.sources.file import DISK, File, split_name
 from shapeyard.errors import DatasetError, UnusableShapeError
 
+_PLACEHOLDER, _WORD = re.compile(r"\?+|[-\u2013\u2014]+"), re.compile(r"[^\W\d_]{2}")
+
 
 @dataclass
 class Labelling:
@@ -52,11 +54,21 @@ def label(found: Labelling, reading: Reading) -> None:
             found.notes.append("Labels: as each file gives them for its shapes.")
         else:
             _from_paths(found, reading)
+    _drop_placeholders(found)
     sizes = Counter(entry.label for entry in found.entries)
     if 0 < sizes[None] < len(found.entries):
         found.notes.append(f"Without a label: {sizes[None]:,} shapes.")
     if not reading.label_pattern:
         _join_spellings(found, sizes)
+
+
+def _drop_placeholders(found: Labelling) -> None:
+    """Beside oak and ash, "?" and "-" say that nobody knows. Beside a and b, they are classes."""
+    names = {entry.label for entry in found.entries if entry.label}
+    marks = set(filter(_PLACEHOLDER.fullmatch, names))
+    if marks and names - marks and all(map(_WORD.search, names - marks)):
+        found.relabel(lambda entry: None if entry.label in marks else entry.label)
+        found.notes.append(f"Taken to mean no label: {' '.join(sorted(marks))}")
 
 
 def _join_spellings(found: Labelling, sizes: Counter[str | None]) -> None:

@@ -1,0 +1,60 @@
+"""A drawing on a sheet with a thin edge, such as a scanner's or a form's box leaves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapeyard.datasets.images.grid import border
+from shapeyard.datasets.images.threshold import lighter_side
+from shapeyard.datasets.options import Foreground
+from shapeyard.errors import UnusableShapeError
+from shapeyard.ragged import Array
+
+#: An edge is thinner than this share of the image, and covers that share of its side.
+_DEPTH, _COVER = 0.05, 0.9
+#: Dust may cover this share of a clean line, and pinholes that share of a plain rectangle.
+_DUST, _PINHOLES = 0.01, 0.003
+
+
+class Drawing(NamedTuple):
+    mask: Array
+    origin: tuple[int, int]
+    foreground: Foreground
+
+
+def drawing_within_edge(planes: list[Array], light: Array) -> Drawing | None:
+    """None unless a side has an edge, and something lies on the sheet with a margin all round.
+
+    A plate with holes that all but fills its image looks the same, so the set has a say.
+    """
+    top, bottom, left, right = depths = [
+        _depth(lines, int(_DEPTH * len(lines.T)))
+        for lines in (light, light[::-1], light.T, light.T[::-1])
+    ]
+    if not any(depths):
+        return None
+    sheet = np.s_[top : len(light) - bottom, left : len(light.T) - right]
+    try:
+        # Again, since the edge drew the first split towards itself.
+        light = lighter_side([plane[sheet] for plane in planes])
+    except UnusableShapeError:
+        return None
+    lit = np.mean(border(light))
+    mask, side = (~light, Foreground.DARK) if lit > 0.5 else (light, Foreground.LIGHT)
+    if _DUST < lit < 1 - _DUST or np.count_nonzero(mask) < _PINHOLES * mask.size:
+        return None
+    return Drawing(mask, (top, left), side)
+
+
+def _depth(lines: Array, corner: int) -> int:
+    """How many of the first lines belong to an edge. The corners may belong to other edges."""
+    band = lines[: int(_DEPTH * len(lines)) + 1, corner : len(lines.T) - corner]
+    first, last = (np.count_nonzero(band[at]) / len(band.T) for at in (0, -1))
+    if (first > 0.5) == (last > 0.5):
+        return 0
+    covered = np.mean(band == (first > 0.5), axis=1)
+    clean = np.flatnonzero(covered <= _DUST)
+    if covered[0] < _COVER or not clean.size:
+        return 0
+    # A little more, for the blur of the edge.
+    return int(clean[0]) + min(2, len(band) // 4)

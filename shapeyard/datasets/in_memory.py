@@ -1,0 +1,44 @@
+"""Arrays that a program hands over: masks as they are, and pictures as their files would be."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapeyard.datasets.decode import Silhouette
+from shapeyard.datasets.images.mask import mask_of
+from shapeyard.datasets.images.picture import Picture, from_array
+from shapeyard.datasets.limits import blaming_the_file
+from shapeyard.datasets.options import Decoding, Reading
+from shapeyard.datasets.survey import SAMPLE_SIZE, settle, spread, survey_of
+from shapeyard.ragged import Array
+
+
+def decoding_of(arrays: Sequence[ArrayLike], trained_on: Decoding | None) -> Decoding:
+    survey = survey_of(spread(arrays, SAMPLE_SIZE), _picture)
+    return settle(survey, Reading(), None, trained_on or Decoding())
+
+
+def silhouette_of(array: ArrayLike, decoding: Decoding) -> Silhouette:
+    """An array is one shape, even if its parts are numbered."""
+    with blaming_the_file("unusable pixel values"):
+        if picture := _picture(array):
+            whole = decoding.model_copy(update={"merge_instances": True})
+            return Silhouette(*mask_of(picture, whole))
+        return Silhouette(np.asarray(array))
+
+
+def _picture(array: ArrayLike) -> Picture | None:
+    """None for a mask, and for what is neither, which tracing refuses with the cause."""
+    pixels = np.asarray(array)
+    if pixels.dtype.kind not in "iuf" or not pixels.size:
+        return None
+    if pixels.ndim == 3 and pixels.shape[2] <= 4:
+        return from_array(pixels)
+    return from_array(pixels) if pixels.ndim == 2 and not _is_mask(pixels) else None
+
+
+def _is_mask(pixels: Array) -> bool:
+    """Whether it holds only 0 and 1, or is filled with one value."""
+    ones = np.count_nonzero(pixels == 1)
+    return bool(ones == np.count_nonzero(pixels) or pixels.min() == pixels.max())
