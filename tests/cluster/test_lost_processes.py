@@ -47,12 +47,20 @@ def test_work_restarts_within_15_seconds_after_every_worker_is_killed(rig, datas
     assert len(rig.started(stage="extract")) == 3
 
 
+def note_the_first_pause(path):
+    """`wait` sleeps only once it has reached Redis, before which an outage is an error."""
+    sleep = time.sleep
+    time.sleep = lambda seconds: (path.touch(), sleep(seconds))
+
+
 @pytest.mark.parametrize("outage", ["restarted with its data", "restarted empty", "out of reach"])
 def test_losing_redis_repeats_no_finished_unit(rig, dataset, undisturbed, outage):
     rig.worker(2)
     with rig.holding("gather"):
         job = rig.submit(dataset)
-        waiter = rig.start("wait", job)
+        waiting = rig.folder / "waiting"
+        waiter = rig.start("wait", job, prelude=partial(note_the_first_pause, waiting))
+        until(waiting.exists)
         until(lambda: rig.started(stage="gather"))
         until(lambda: "no worker" not in rig.shapeyard("status", job).stdout)
         if outage == "out of reach":
