@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from shapeyard.learning.combined import ridge, views
+from shapeyard.learning.combined import mixing, ridge, views
 from shapeyard.learning.combined.calibration import Calibration
+from shapeyard.learning.combined.mixing import Errors
 from shapeyard.learning.combined.model import CombinedModel, kernels, orientation_note
 from shapeyard.learning.combined.ridge import MAX_REFERENCES, Solution
 from shapeyard.learning.combined.views import Scaling
@@ -15,6 +16,7 @@ _REUSED = (
     "Leave-one-out reuses the features' means and scales, fitted on all shapes without labels, "
     "and one scale for the confidences, which changes no prediction."
 )
+_MIXED = "Whether they do was decided once, with the tested shapes among those looked at."
 _SAMPLED = "The orientation was chosen once, on the references, which are among the tested shapes."
 
 
@@ -34,9 +36,8 @@ def _exact(training: Training, rows: Array) -> tuple[Array, list[str]]:
         view: Solution.of(kernel, wanted)
         for view, kernel in kernels(features, scaling, training.learning)
     }
-    held_out = {view: each.held_out(np.arange(len(labels))) for view, each in solutions.items()}
-    scores, chosen = [], []
-    for place in np.searchsorted(training.rows, rows):
+    places, chosen = np.searchsorted(training.rows, rows), []
+    for place in places:
         # The view, too, is chosen without the shape that is left out.
         others = np.delete(labels, place)
         right = {
@@ -44,20 +45,30 @@ def _exact(training: Training, rows: Array) -> tuple[Array, list[str]]:
             for view, each in solutions.items()
         }
         chosen.append(views.choose(right))
-        scores.append(held_out[chosen[-1]][place])
-    auto = training.learning.orientation is Orientation.AUTO
-    return np.array(scores), [orientation_note(view, auto) for view in dict.fromkeys(chosen)]
+    held_out, notes, alone = {}, [], np.arange(len(labels))
+    for view in dict.fromkeys(chosen):
+        notes.append(orientation_note(view, training.learning.orientation is Orientation.AUTO))
+        held_out[view] = solutions[view].held_out(alone)
+        if (mixed := mixing.improved(solutions[view], held_out[view], labels, alone)) is not None:
+            held_out[view] = mixed
+            notes += [mixing.NOTE, _MIXED]
+    scores = [held_out[view][place] for view, place in zip(chosen, places, strict=True)]
+    return np.array(scores), list(dict.fromkeys(notes))
 
 
 def _through_references(training: Training, rows: Array) -> tuple[Array, list[str]]:
     model = CombinedModel.fit_sample(training)
     sums = model.sums(training, training.rows)
     inverse = sums.solve(model.kernel(model.references), np.eye(len(model.references)))
-    scores = []
-    for batch in np.array_split(rows, len(rows) // 2000 + 1):
-        kernel = model.kernel(take_rows(training.descriptors.features, batch))
-        solved = kernel @ inverse
-        leverage = np.einsum("ij,ij->i", solved, kernel)[:, None]
-        own = leverage * ridge.targets(training.labels[batch], training.classes)
-        scores.append((solved @ sums.responses - own) / (1 - leverage))
-    return np.concatenate(scores), [*model.notes, *[_SAMPLED] * model.chosen]
+    coefficients, labels = inverse @ sums.responses, training.labels[rows]
+    errors = model.mixed and Errors.of_sums(sums, coefficients, training.labels[training.rows])
+    scores = np.empty((len(rows), training.classes))
+    for fold in mixing.folds(labels, rows):
+        kernel = model.kernel(take_rows(training.descriptors.features, rows[fold]))
+        wanted = ridge.targets(labels[fold], training.classes)
+        residuals = wanted - kernel @ coefficients
+        slack = np.eye(len(fold)) - kernel @ inverse @ kernel.T
+        scores[fold] = wanted - residuals / np.diag(slack)[:, None]
+        if errors:
+            scores[fold] @= errors.without(labels[fold], residuals, slack).mixing()
+    return scores, [*model.notes, *[_MIXED] * model.mixed, *[_SAMPLED] * model.chosen]

@@ -8,8 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from shapeyard.learning.combined import ridge, views
+from shapeyard.learning.combined import mixing, ridge, views
 from shapeyard.learning.combined.calibration import Calibration
+from shapeyard.learning.combined.mixing import Errors
 from shapeyard.learning.combined.ridge import MAX_REFERENCES, Solution, Sums
 from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.descriptors import Training
@@ -31,6 +32,8 @@ class CombinedModel:
     view: Orientation
     #: Whether cross-validation chose the view, rather than the user.
     chosen: bool
+    #: Whether the coefficients are mixed among related classes.
+    mixed: bool
     use_size: bool
     scaling: Scaling
     #: The features of the training shapes, or of a sample of them.
@@ -65,15 +68,16 @@ class CombinedModel:
         for view, kernel in kernels(features, scaling, learning):
             solution = Solution.of(kernel, wanted)
             nearest = kernel.max(axis=1, where=groups[:, None] != groups, initial=0)
-            fits[view] = solution.coefficients, solution.held_out(groups), nearest
+            fits[view] = solution, solution.held_out(groups), nearest
         view = views.choose({v: fit[1].argmax(axis=1) == labels for v, fit in fits.items()})
-        coefficients, scores, nearest = fits[view]
-        # A shape whose class has no other group says nothing of how known shapes score.
-        pairs = np.unique([labels, groups], axis=1)
-        telling = np.bincount(pairs[0])[labels] > 1
+        solution, scores, nearest = fits[view]
+        coefficients, telling = solution.coefficients, ridge.has_relatives(labels, groups)
+        if (mixed := mixing.improved(solution, scores, labels, groups)) is not None:
+            coefficients, scores = coefficients @ Errors.of_exact(solution, labels).mixing(), mixed
         return cls(
             view=view,
             chosen=learning.orientation is Orientation.AUTO,
+            mixed=mixed is not None,
             use_size=learning.use_size,
             scaling=scaling,
             references=features,
@@ -92,13 +96,19 @@ class CombinedModel:
         """Fit on every training shape. A few join only once they have calibrated the rest."""
         sums, among = reduce(add, blocks), self.kernel(self.references)
         calibration, late = self.calibration, _calibration_rows(training)
+
+        def solved(sums: Sums, rows: Array) -> Array:
+            plain = sums.solve(among, sums.responses)
+            if not self.mixed:
+                return plain
+            return np.asarray(plain @ Errors.of_sums(sums, plain, training.labels[rows]).mixing())
+
         if len(late):
             kernel = self.kernel(take_rows(training.descriptors.features, late))
-            scores = kernel @ sums.solve(among, sums.responses)
+            scores = kernel @ solved(sums, np.setdiff1d(training.rows, late))
             calibration = Calibration.of(scores, kernel.max(axis=1), training.labels[late])
             sums += self.sums(training, late)
-        coefficients = sums.solve(among, sums.responses)
-        return replace(self, coefficients=coefficients, calibration=calibration)
+        return replace(self, coefficients=solved(sums, training.rows), calibration=calibration)
 
     def score(self, features: Array) -> tuple[Array, Array]:
         """Each shape's class probabilities and its familiarity."""
@@ -116,7 +126,7 @@ class CombinedModel:
 
     @property
     def notes(self) -> list[str]:
-        notes = [orientation_note(self.view, self.chosen)]
+        notes = [orientation_note(self.view, self.chosen), *[mixing.NOTE] * self.mixed]
         if self.shapes > len(self.references):
             notes.append(f"Fitted on all shapes, through {len(self.references):,} references.")
         if not len(self.calibration.fits):

@@ -26,6 +26,11 @@ def targets(labels: Array, classes: int) -> Array:
     return np.asarray((labels[:, None] == np.arange(classes)) - 1 / classes)
 
 
+def has_relatives(labels: Array, groups: Array) -> Array:
+    """Which shapes' classes have another group. The others' held-out scores tell nothing."""
+    return np.asarray(np.bincount(np.unique([labels, groups], axis=1)[0])[labels] > 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Solution:
     """The exact fit on every training shape."""

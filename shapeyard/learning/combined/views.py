@@ -38,14 +38,17 @@ def choose(right: dict[Orientation, Array]) -> Orientation:
     """The most invariant view that no other clearly beats, given which shapes each got right."""
     chosen, *others = right
     for view in others:
-        won = np.count_nonzero(right[view] & ~right[chosen])
-        lost = np.count_nonzero(~right[view] & right[chosen])
         errors, shapes = np.count_nonzero(~right[chosen]), len(right[chosen])
-        fewer = min(errors, shapes - errors)
-        bar = max(_CLEAR_Z * math.sqrt(won + lost), _CLEAR_GAIN * shapes, _CLEAR_SHARE * fewer)
-        if won - lost > bar:
+        if is_clear_gain(right[chosen], right[view], _CLEAR_SHARE * min(errors, shapes - errors)):
             chosen = view
     return chosen
+
+
+def is_clear_gain(before: Array, after: Array, least: float = 0) -> bool:
+    """Given which shapes were right before and after."""
+    won, lost = np.count_nonzero(after & ~before), np.count_nonzero(before & ~after)
+    bar = max(_CLEAR_Z * math.sqrt(won + lost), _CLEAR_GAIN * len(before), least)
+    return bool(won - lost > bar)
 
 
 @dataclass(frozen=True, eq=False)
