@@ -13,6 +13,7 @@ from shapeyard.learning import methods
 from shapeyard.learning.descriptors import Training
 from shapeyard.learning.sampling import rank_in_class
 from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.ragged import Array
 from shapeyard.tasks.describing import describe_all
 
 #: The constants that bound each method, where the code that applies them looks them up.
@@ -33,9 +34,17 @@ def main(folder: Path) -> None:
         *("set", "training shapes", "method", "bounded", "exact"),
     )
     masks, names = sets.masks(sets.LETTERS)
+    _compare("letters", masks, names, rank_in_class(names) % 5 == 0)
+    known, known_names = sets.masks(sets.distorted_set(folder, 8000, 1000, range(240)))
+    new, new_names = sets.masks(sets.distorted_set(folder, 2000, 1000, range(240, 300)))
+    held = np.arange(len(known) + len(new)) >= len(known)
+    _compare("1,000 classes", known + new, np.concatenate([known_names, new_names]), held)
+
+
+def _compare(title: str, masks: list[Array], names: Array, held: Array) -> None:
     table, _ = describe_all(masks, Extraction(), Method.COMBINED)
     classes, labels = np.unique(names, return_inverse=True)
-    rows, held = np.arange(len(labels)), rank_in_class(labels) % 5 == 0
+    rows = np.arange(len(labels))
     training = Training(table, labels, rows, rows[~held], len(classes), Learning())
     for method, constants in BOUNDS.items():
         cells = []
@@ -47,4 +56,4 @@ def main(folder: Path) -> None:
                 answers = methods.answer(methods.fit(method, training), table.take(rows[held]))
             right = np.mean(answers.labels[:, 0] == labels[held])
             cells.append(f"{right:.2%} in {duration(time.perf_counter() - start)}")
-        row(f"`{sets.LETTERS.name}`", f"{len(training.rows):,}", method, *cells)
+        row(title, f"{len(training.rows):,}", method, *cells)
