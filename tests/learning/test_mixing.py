@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from shapeyard.learning.combined import leave_one_out, mixing, model, ridge
-from shapeyard.learning.combined.mixing import Errors
+from shapeyard.learning.combined.mixing import RIDGE, Errors
 from shapeyard.learning.combined.model import CombinedModel
-from shapeyard.learning.combined.ridge import RIDGE, Solution, Sums
+from shapeyard.learning.combined.ridge import Solution, Sums
 from shapeyard.learning.features.vector import LENGTH
 from tests.shapes import disc, table_of, training_of
 
@@ -69,7 +69,7 @@ def test_errors_without_some_shapes_match_a_fit_that_never_saw_them():
         ridge.gaussian(ridge.squared_distances(points, points)),
         ridge.targets(labels, 5),
     )
-    whole, rest = Solution.of(kernel, wanted), Solution.of(kernel[4:, 4:], wanted[4:])
+    whole, rest = Solution.of(kernel, wanted, RIDGE), Solution.of(kernel[4:, 4:], wanted[4:], RIDGE)
     found = Errors.of_exact(whole, labels).without(
         labels[:4], RIDGE * whole.coefficients[:4], RIDGE * whole.inverse[:4, :4]
     )

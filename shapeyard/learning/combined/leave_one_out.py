@@ -4,7 +4,7 @@ import numpy as np
 
 from shapeyard.learning.combined import mixing, ridge, views
 from shapeyard.learning.combined.calibration import Calibration
-from shapeyard.learning.combined.mixing import Errors
+from shapeyard.learning.combined.mixing import Errors, Fit
 from shapeyard.learning.combined.model import CombinedModel, kernels, orientation_note
 from shapeyard.learning.combined.ridge import MAX_REFERENCES, Solution
 from shapeyard.learning.combined.views import Scaling
@@ -32,10 +32,8 @@ def _exact(training: Training, rows: Array) -> tuple[Array, list[str]]:
     features = take_rows(training.descriptors.features, training.rows)
     labels = training.labels[training.rows]
     scaling, wanted = Scaling.fit(features), ridge.targets(labels, training.classes)
-    solutions = {
-        view: Solution.of(kernel, wanted)
-        for view, kernel in kernels(features, scaling, training.learning)
-    }
+    among = dict(kernels(features, scaling, training.learning))
+    solutions = {view: Solution.of(kernel, wanted) for view, kernel in among.items()}
     places, chosen = np.searchsorted(training.rows, rows), []
     for place in places:
         # The view, too, is chosen without the shape that is left out.
@@ -48,9 +46,10 @@ def _exact(training: Training, rows: Array) -> tuple[Array, list[str]]:
     held_out, notes, alone = {}, [], np.arange(len(labels))
     for view in dict.fromkeys(chosen):
         notes.append(orientation_note(view, training.learning.orientation is Orientation.AUTO))
-        held_out[view] = solutions[view].held_out(alone)
-        if (mixed := mixing.improved(solutions[view], held_out[view], labels, alone)) is not None:
-            held_out[view] = mixed
+        plain = Fit(solutions[view].coefficients, solutions[view].held_out(alone))
+        mixed = mixing.improved(among[view], plain, labels, alone)
+        held_out[view] = (mixed or plain).scores
+        if mixed:
             notes += [mixing.NOTE, _MIXED]
     scores = [held_out[view][place] for view, place in zip(chosen, places, strict=True)]
     return np.array(scores), list(dict.fromkeys(notes))
@@ -59,7 +58,8 @@ def _exact(training: Training, rows: Array) -> tuple[Array, list[str]]:
 def _through_references(training: Training, rows: Array) -> tuple[Array, list[str]]:
     model = CombinedModel.fit_sample(training)
     sums = model.sums(training, training.rows)
-    inverse = sums.solve(model.kernel(model.references), np.eye(len(model.references)))
+    stiffness = mixing.RIDGE if model.mixed else ridge.RIDGE
+    inverse = sums.solve(model.kernel(model.references), np.eye(len(model.references)), stiffness)
     coefficients, labels = inverse @ sums.responses, training.labels[rows]
     errors = model.mixed and Errors.of_sums(sums, coefficients, training.labels[training.rows])
     scores = np.empty((len(rows), training.classes))

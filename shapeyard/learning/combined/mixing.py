@@ -7,15 +7,17 @@ class's usual ones instead, in the metric of the regression's errors: a discrimi
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from shapeyard.learning.combined.ridge import RIDGE, Solution, Sums, has_relatives
+from shapeyard.learning.combined.ridge import Solution, Sums, has_relatives, targets
 from shapeyard.learning.combined.views import is_clear_gain
 from shapeyard.ragged import Array
 
 NOTE = "Related classes share their evidence, since cross-validation showed a clear gain."
+#: Stiffer than the plain fit's, since the metric rests on the errors that the fit leaves.
+RIDGE = 0.1
 _FOLDS = 10
 #: The least squared error of a shape's score, which keeps the metric finite.
 _LEAST_ERROR = 0.001
@@ -62,14 +64,28 @@ def folds(labels: Array, groups: Array) -> Iterator[Array]:
     return (np.flatnonzero(turns == fold) for fold in np.unique(turns))
 
 
-def improved(solution: Solution, scores: Array, labels: Array, groups: Array) -> Array | None:
-    """Held-out scores, each mixed as a fit without its fold would, if that gains clearly."""
-    right = scores.argmax(axis=1) == labels
+class Fit(NamedTuple):
+    coefficients: Array
+    #: Each shape's, under a regression without its group and a mixing without its fold.
+    scores: Array
+
+
+def improved(kernel: Array, plain: Fit, labels: Array, groups: Array) -> Fit | None:
+    """The exact fit with mixing, where that clearly gains on the plain one."""
+    right = plain.scores.argmax(axis=1) == labels
     if not is_clear_gain(right, right | has_relatives(labels, groups)):
         return None  # Not even if every answer that can be right were.
-    errors, mixed = Errors.of_exact(solution, labels), np.empty_like(scores)
+    solution = Solution.of(kernel, targets(labels, plain.scores.shape[1]), RIDGE)
+    errors, scores = Errors.of_exact(solution, labels), solution.held_out(groups)
     for fold in folds(labels, groups):
         residuals, slack = solution.coefficients[fold], solution.inverse[np.ix_(fold, fold)]
-        rest = errors.without(labels[fold], RIDGE * residuals, RIDGE * slack)
-        mixed[fold] = scores[fold] @ rest.mixing()
-    return mixed if is_clear_gain(right, mixed.argmax(axis=1) == labels) else None
+        scores[fold] @= errors.without(labels[fold], RIDGE * residuals, RIDGE * slack).mixing()
+    if not is_clear_gain(right, scores.argmax(axis=1) == labels):
+        return None
+    return Fit(solution.coefficients @ errors.mixing(), scores)
+
+
+def through_references(sums: Sums, among_references: Array, labels: Array) -> Array:
+    """The mixed coefficients of a large set."""
+    plain = sums.solve(among_references, sums.responses, RIDGE)
+    return np.asarray(plain @ Errors.of_sums(sums, plain, labels).mixing())

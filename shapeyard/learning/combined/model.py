@@ -10,7 +10,7 @@ import numpy as np
 
 from shapeyard.learning.combined import mixing, ridge, views
 from shapeyard.learning.combined.calibration import Calibration
-from shapeyard.learning.combined.mixing import Errors
+from shapeyard.learning.combined.mixing import Fit
 from shapeyard.learning.combined.ridge import MAX_REFERENCES, Solution, Sums
 from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.descriptors import Training
@@ -64,16 +64,15 @@ class CombinedModel:
         scaling = Scaling.fit(features)
         wanted = ridge.targets(labels, training.classes)
 
-        fits = {}
-        for view, kernel in kernels(features, scaling, learning):
+        among, fits = dict(kernels(features, scaling, learning)), {}
+        for view, kernel in among.items():
             solution = Solution.of(kernel, wanted)
-            nearest = kernel.max(axis=1, where=groups[:, None] != groups, initial=0)
-            fits[view] = solution, solution.held_out(groups), nearest
-        view = views.choose({v: fit[1].argmax(axis=1) == labels for v, fit in fits.items()})
-        solution, scores, nearest = fits[view]
-        coefficients, telling = solution.coefficients, ridge.has_relatives(labels, groups)
-        if (mixed := mixing.improved(solution, scores, labels, groups)) is not None:
-            coefficients, scores = coefficients @ Errors.of_exact(solution, labels).mixing(), mixed
+            fits[view] = Fit(solution.coefficients, solution.held_out(groups))
+        view = views.choose({v: fit.scores.argmax(axis=1) == labels for v, fit in fits.items()})
+        mixed = mixing.improved(among[view], fits[view], labels, groups)
+        coefficients, scores = mixed or fits[view]
+        nearest = among[view].max(axis=1, where=groups[:, None] != groups, initial=0)
+        telling = ridge.has_relatives(labels, groups)
         return cls(
             view=view,
             chosen=learning.orientation is Orientation.AUTO,
@@ -98,10 +97,9 @@ class CombinedModel:
         calibration, late = self.calibration, _calibration_rows(training)
 
         def solved(sums: Sums, rows: Array) -> Array:
-            plain = sums.solve(among, sums.responses)
-            if not self.mixed:
-                return plain
-            return np.asarray(plain @ Errors.of_sums(sums, plain, training.labels[rows]).mixing())
+            if self.mixed:
+                return mixing.through_references(sums, among, training.labels[rows])
+            return sums.solve(among, sums.responses)
 
         if len(late):
             kernel = self.kernel(take_rows(training.descriptors.features, late))

@@ -40,10 +40,10 @@ class Solution:
     targets: Array
 
     @classmethod
-    def of(cls, kernel: Array, wanted: Array) -> Self:
+    def of(cls, kernel: Array, wanted: Array, ridge: float = RIDGE) -> Self:
         from scipy.linalg import lapack
 
-        factor, _ = lapack.dpotrf(_ridged(kernel).T, overwrite_a=True)
+        factor, _ = lapack.dpotrf(_ridged(kernel, ridge).T, overwrite_a=True)
         upper, _ = lapack.dpotri(factor, overwrite_c=True)
         inverse = upper + np.triu(upper, 1).T
         return cls(inverse, inverse @ wanted, wanted)
@@ -81,12 +81,12 @@ class Sums:
     def __add__(self, other: Self) -> Self:
         return type(self)(self.products + other.products, self.responses + other.responses)
 
-    def solve(self, among_references: Array, right_side: Array) -> Array:
-        system = self.products + RIDGE * _ridged(among_references)
+    def solve(self, among_references: Array, right_side: Array, ridge: float = RIDGE) -> Array:
+        system = self.products + ridge * _ridged(among_references, RIDGE)
         return np.linalg.solve(system, right_side)
 
 
-def _ridged(kernel: Array) -> Array:
+def _ridged(kernel: Array, ridge: float) -> Array:
     ridged = kernel.copy()
-    ridged.flat[:: len(kernel) + 1] += RIDGE
+    ridged.flat[:: len(kernel) + 1] += ridge
     return ridged
