@@ -120,6 +120,16 @@ def test_a_mask_is_taken_as_it_is_even_where_it_looks_inverted(kind):
     np.testing.assert_array_equal(found, features.transform([np.pad(plate, 30)]))
 
 
+def test_0_is_the_ground_of_an_array_that_is_ambiguous():
+    stroke = np.ones((16, 10), bool)
+    plate = np.pad(np.pad(np.zeros((30, 30), bool), 40, constant_values=True), 2)
+    stroke[:4, :4] = False
+    features = ShapeFeatures()
+    for mask in (stroke, plate):
+        found = features.transform([mask * np.uint8(255)])
+        np.testing.assert_array_equal(found, features.transform([mask]))
+
+
 def test_a_model_without_the_method_says_what_it_holds(tmp_path):
     SkeletonPathClassifier().fit(MASKS, LABELS).save(tmp_path / "model.h5")
     with pytest.raises(ShapeyardError, match="holds skeleton-paths"):

@@ -94,7 +94,7 @@ def open_dataset(
             found.notes.append(f"Chain numbering: {numbering}, {how}.")
         if labelled:
             found.skipped.sort(key=lambda each: natural_key(f"{each.source}/{each.item}"))
-            if not pictures.votes and not has_chains:
+            if all(each.edged for each in pictures.votes) and not has_chains:
                 _require_a_shape(contents, found, decoding)
         return Dataset(
             found.entries,

@@ -9,23 +9,27 @@ from shapeyard.datasets.decode import Silhouette
 from shapeyard.datasets.images.mask import mask_of
 from shapeyard.datasets.images.picture import Picture, from_array
 from shapeyard.datasets.limits import blaming_the_file
-from shapeyard.datasets.options import Decoding, Reading
+from shapeyard.datasets.options import Decoding, Foreground, Reading
 from shapeyard.datasets.survey import SAMPLE_SIZE, settle, spread, survey_of
 from shapeyard.ragged import Array
 
 
 def decoding_of(arrays: Sequence[ArrayLike], trained_on: Decoding | None) -> Decoding:
     survey = survey_of(spread(arrays, SAMPLE_SIZE), _picture)
+    survey.votes[:] = [each for each in survey.votes if each.clear]
     return settle(survey, Reading(), None, trained_on or Decoding())
 
 
 def silhouette_of(array: ArrayLike, decoding: Decoding) -> Silhouette:
     """An array is one shape, even if its parts are numbered."""
     with blaming_the_file("unusable pixel values"):
-        if picture := _picture(array):
-            whole = decoding.model_copy(update={"merge_instances": True})
-            return Silhouette(*mask_of(picture, whole))
-        return Silhouette(np.asarray(array))
+        if not (picture := _picture(array)):
+            return Silhouette(np.asarray(array))
+        usual, plane = decoding.usual_foreground, picture.planes[0]
+        if usual is Foreground.AUTO and _holds_only(plane, plane.max()):
+            usual = Foreground.LIGHT  # Where nothing else tells, 0 is the ground.
+        whole = decoding.model_copy(update={"merge_instances": True, "usual_foreground": usual})
+        return Silhouette(*mask_of(picture, whole))
 
 
 def _picture(array: ArrayLike) -> Picture | None:
@@ -40,5 +44,9 @@ def _picture(array: ArrayLike) -> Picture | None:
 
 def _is_mask(pixels: Array) -> bool:
     """Whether it holds only 0 and 1, or is filled with one value."""
-    ones = np.count_nonzero(pixels == 1)
-    return bool(ones == np.count_nonzero(pixels) or pixels.min() == pixels.max())
+    return _holds_only(pixels, 1) or bool(pixels.min() == pixels.max())
+
+
+def _holds_only(pixels: Array, value: float) -> bool:
+    """Apart from 0."""
+    return bool(np.count_nonzero(pixels == value) == np.count_nonzero(pixels))

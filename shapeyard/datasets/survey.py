@@ -156,4 +156,9 @@ def polarity_note(survey: Survey, decoding: Decoding) -> str | None:
     if counts["ambiguous alone"]:
         fallback = words.get(decoding.usual_foreground, "the likelier of the two")
         note += f" Ambiguous images are read as {fallback}."
+    if edged := sum(each.edged for each in survey.votes):
+        note += (
+            f" {edged} may be a drawing within an edge, or a plate with holes; "
+            "--foreground names the tone that is the shape."
+        )
     return note

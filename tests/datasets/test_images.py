@@ -17,7 +17,7 @@ from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.options import Decoding, Reading
 from shapeyard.datasets.payload import Form, pack, pack_pixels
-from shapeyard.errors import UnusableShapeError
+from shapeyard.errors import DatasetError, UnusableShapeError
 from tests.datasets.making import FLAG, PNG, drawn, encoded, only, outcomes, placed, write
 
 GREY = FLAG.astype(np.uint8) * 255
@@ -285,6 +285,15 @@ def test_a_mask_within_missing_data_is_the_shape(void):
     assert np.array_equal(mask_of(pixels), np.pad(FLAG, 5))
 
 
+@pytest.mark.parametrize("field", ["square", "round"])
+def test_a_noisy_picture_within_nan_gives_its_shape(field):
+    mask = np.pad(FLAG, 20)
+    pixels = np.random.default_rng(0).normal(mask, 0.1)
+    rows, columns = np.indices(mask.shape) - np.array([34, 38])[:, None, None]
+    reach = np.hypot(rows, columns) if field == "round" else np.maximum(abs(rows), abs(columns))
+    assert np.array_equal(mask_of(np.where(reach < 32, pixels, np.nan)), mask)
+
+
 PAGE = np.pad(np.kron(FLAG, np.ones((4, 4), bool)), 50)
 
 
@@ -309,7 +318,12 @@ def test_a_scanners_edge_is_no_part_of_the_shape(tmp_path, sides, ink, suffix):
 def test_a_plate_that_fills_its_image_follows_its_set_or_the_option(tmp_path):
     plate = np.pad(~PAGE, 2)
     write(tmp_path, {"plate.png": encoded(plate)})
+    assert "a plate with holes (pass --foreground light)" in only(tmp_path)
+    with pytest.raises(DatasetError, match="drawing in a box"):
+        outcomes(tmp_path, labelled=True)
     assert np.array_equal(only(tmp_path, foreground="light").mask, plate)
+    assert np.array_equal(placed(only(tmp_path, foreground="dark"), plate.shape), np.pad(PAGE, 2))
+    assert np.array_equal(mask_of(plate.astype(np.uint8)), plate)
     write(tmp_path, "1.png 2.png 3.png")
     assert np.array_equal(outcomes(tmp_path, labelled=True)["plate.png", ""].mask, plate)
 

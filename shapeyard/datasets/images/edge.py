@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeyard.datasets.images.grid import border
+from shapeyard.datasets.images.grid import border, varies
 from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.options import Foreground
 from shapeyard.errors import UnusableShapeError
@@ -20,19 +20,21 @@ class Drawing(NamedTuple):
     mask: Array
     origin: tuple[int, int]
     foreground: Foreground
+    #: Whether the image could as well be a clean mask of a plate with holes.
+    doubtful: bool
 
 
 def drawing_within_edge(planes: list[Array], light: Array) -> Drawing | None:
-    """None unless a side has an edge, and something lies on the sheet with a margin all round.
-
-    A plate with holes that all but fills its image looks the same, so the set has a say.
-    """
+    """None unless a side has an edge, and something lies on the sheet with a margin all round."""
     top, bottom, left, right = depths = [
         _depth(lines, int(_DEPTH * len(lines.T)))
         for lines in (light, light[::-1], light.T, light.T[::-1])
     ]
     if not any(depths):
         return None
+    exact = not any(varies(plane[side]) for plane in planes for side in (light, ~light))
+    if exact and planes[0].dtype.kind != "f" and max(plane.max() for plane in planes) == 1:
+        return None  # No scanner writes 0 and 1.
     sheet = np.s_[top : len(light) - bottom, left : len(light.T) - right]
     try:
         # Again, since the edge drew the first split towards itself.
@@ -43,7 +45,7 @@ def drawing_within_edge(planes: list[Array], light: Array) -> Drawing | None:
     mask, side = (~light, Foreground.DARK) if lit > 0.5 else (light, Foreground.LIGHT)
     if _DUST < lit < 1 - _DUST or np.count_nonzero(mask) < _PINHOLES * mask.size:
         return None
-    return Drawing(mask, (top, left), side)
+    return Drawing(mask, (top, left), side, doubtful=exact and all(depths))
 
 
 def _depth(lines: Array, corner: int) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapeyard.datasets.images.edge import drawing_within_edge
-from shapeyard.datasets.images.grid import bounding_box, solid
+from shapeyard.datasets.images.grid import bounding_box, is_rectangle, solid, varies
 from shapeyard.datasets.images.picture import Picture
 from shapeyard.datasets.images.polarity import clear_foreground, fits_the_set, foreground
 from shapeyard.datasets.images.regions import instances_in, numbered_instances_in
@@ -28,7 +28,7 @@ def mask_of(picture: Picture, decoding: Decoding) -> tuple[Array, tuple[int, int
         rows, columns = bounding_box(opaque)
         inside = opaque[rows, columns]
         # An opaque sheet with a drawing on it, in a transparent margin, is not itself the shape.
-        if not _is_rectangle(inside) or not any(_varies(plane[opaque]) for plane in planes):
+        if not is_rectangle(inside) or not any(varies(plane[opaque]) for plane in planes):
             # Editors also make a mask's white transparent, whichever side that is.
             stencil = clear_foreground(opaque) is Foreground.DARK
             return (~opaque if stencil else opaque), origin
@@ -36,7 +36,7 @@ def mask_of(picture: Picture, decoding: Decoding) -> tuple[Array, tuple[int, int
         origin = rows.start, columns.start
     light = lighter_side(planes)
     drawing = drawing_within_edge(planes, light)
-    if drawing and fits_the_set(drawing.foreground, decoding):
+    if drawing and fits_the_set(drawing, decoding):
         return drawing.mask, (origin[0] + drawing.origin[0], origin[1] + drawing.origin[1])
     return (light if foreground(light, decoding) is Foreground.LIGHT else ~light), origin
 
@@ -46,28 +46,7 @@ def is_cut_out(picture: Picture) -> bool:
     return picture.alpha is not None and bool(picture.alpha.min() < picture.alpha.max() / 2)
 
 
-def _is_rectangle(mask: Array) -> bool:
-    """Whether a mask fills its box, or is a turned rectangle with a corner on each side of it."""
-    height, width = mask.shape
-    if (area := np.count_nonzero(mask)) >= 0.99 * mask.size:
-        return True
-    top, bottom, left, right = (
-        np.flatnonzero(edge).mean() for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1])
-    )
-    # Its diagonals halve each other, are equally long, and span its area.
-    one, other = complex(bottom - top, height), complex(width, right - left)
-    return bool(
-        abs(complex(top + bottom - width, height - left - right)) < 0.15 * abs(one)
-        and abs(abs(one) / abs(other) - 1) < 0.05
-        and 0.95 < abs((one * other.conjugate()).imag) / 2 / area < 1.05
-    )
-
-
 def _extended(plane: Array, sheet: Array) -> Array:
     """The tone of the sheet's rim, carried on to the corners of the box."""
     rim = sheet & ~np.pad(solid(sheet), 1)
     return np.where(sheet, plane, np.quantile(plane[rim], 0.5, method="lower"))
-
-
-def _varies(values: Array) -> bool:
-    return bool(np.any(values != values[0]))

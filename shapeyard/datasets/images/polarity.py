@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeyard.datasets.images.edge import drawing_within_edge
+from shapeyard.datasets.images.edge import Drawing, drawing_within_edge
 from shapeyard.datasets.images.grid import border
 from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.options import Decoding, Foreground
+from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
 #: A set with fewer of one polarity than this counts as mixed.
@@ -65,13 +66,20 @@ def foreground(light: Array, decoding: Decoding) -> Foreground:
     return Foreground.LIGHT if _light_is_likelier(light, decoding.cropped) else Foreground.DARK
 
 
-def fits_the_set(drawing: Foreground, decoding: Decoding) -> bool:
+def fits_the_set(drawing: Drawing, decoding: Decoding) -> bool:
     """Whether a drawing within an edge is the shape. Cropped ink runs along the edges itself."""
     if decoding.cropped:
         return False
-    if decoding.foreground is not Foreground.AUTO:
-        return decoding.foreground is drawing
-    return decoding.usual_foreground in (drawing, Foreground.AUTO)
+    for side in (decoding.foreground, decoding.usual_foreground):
+        if side is not Foreground.AUTO:
+            return side is drawing.foreground
+    if drawing.doubtful:
+        other = Foreground.LIGHT if drawing.foreground is Foreground.DARK else Foreground.DARK
+        raise UnusableShapeError(
+            f"it could be a drawing in a box (pass --foreground {drawing.foreground}) "
+            f"or a plate with holes (pass --foreground {other})"
+        )
+    return True
 
 
 def _light_is_likelier(light: Array, cropped: bool) -> bool:
@@ -103,12 +111,15 @@ class Vote(NamedTuple):
     foreground: Foreground
     clear: bool
     cropped: bool
+    #: Whether it is a drawing within an edge.
+    edged: bool = False
 
 
 def vote(planes: list[Array]) -> Vote:
     light = lighter_side(planes)
     if drawing := drawing_within_edge(planes, light):
-        return Vote(drawing.foreground, clear=False, cropped=False)
+        side = Foreground.AUTO if drawing.doubtful else drawing.foreground
+        return Vote(side, clear=False, cropped=False, edged=True)
     side = foreground(light, Decoding())
     shape = _sides(light)[side is Foreground.DARK]
     return Vote(side, clear_foreground(light) is side, shape.spans)
@@ -116,6 +127,7 @@ def vote(planes: list[Array]) -> Vote:
 
 def usual_foreground(votes: Sequence[Vote]) -> Foreground:
     """The polarity of nearly all of a set, and AUTO where it is mixed."""
+    votes = [each for each in votes if each.foreground is not Foreground.AUTO]
     clear = [each for each in votes if each.clear]
     # Guesses count only where little is clear, and then a majority has to do.
     voters, needed = (clear, _USUAL_SHARE) if 4 * len(clear) >= len(votes) else (votes, 0.6)

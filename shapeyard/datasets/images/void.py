@@ -2,38 +2,50 @@
 
 import numpy as np
 
-from shapeyard.datasets.images.grid import border
+from shapeyard.datasets.images.grid import border, bounding_box, is_rectangle
 from shapeyard.ragged import Array
 
 #: Raster tools mark missing data with a value such as -9999, 65535 or 1e20.
 _NO_DATA_BELOW, _NO_DATA_ABOVE = -99, 9999
+#: In standard deviations within the tones. The halves of an even spread lie 3.5 apart.
+_SEPARATION = 4.5
 
 
 def without_void(plane: Array) -> Array:
     if plane.dtype == np.uint8:
         return _without_255(plane)
     if plane.dtype.kind == "f" and np.mean(np.isnan(border(plane))) > 0.5:
-        # Measurements within missing data, as in a raster clipped to a lake, are the shape.
         measured = np.isfinite(plane)
-        if not _has_two_tones(plane[measured]):
+        if _is_clipped(plane, measured):
             return np.asarray(measured)
     low, high = (float(extreme.reduce(plane, axis=None)) for extreme in (np.fmin, np.fmax))
     if low > _NO_DATA_BELOW and high < _NO_DATA_ABOVE:
         return plane
     void = plane == (low if low <= _NO_DATA_BELOW else high)
     rest = plane[~void]
-    is_mask = _has_two_tones(rest) and rest.min() >= 0 and rest.max() <= 1
-    return np.where(void, 0, plane) if is_mask else plane
+    in_range = rest.size and rest.min() >= 0 and (rest.max() <= 1 or rest.max() == 255)
+    return np.where(void, 0, plane) if in_range and _shows_a_shape(rest) else plane
 
 
-def _has_two_tones(values: Array) -> bool:
-    """Whether each outer quarter of their range holds more values than its middle half."""
+def _is_clipped(plane: Array, measured: Array) -> bool:
+    """Whether the measured area is itself the shape, as in a raster clipped to a lake."""
+    if not measured.any() or is_rectangle(measured[bounding_box(measured)]):
+        return False
+    return not _shows_a_shape(plane[measured])
+
+
+def _shows_a_shape(values: Array) -> bool:
+    """Whether values have a flat ground, or two tones that lie well apart."""
     if not values.size:
         return False
-    low, high = float(values.min()), float(values.max())
-    dark = np.count_nonzero(values < 0.75 * low + 0.25 * high)
-    light = np.count_nonzero(values > 0.25 * low + 0.75 * high)
-    return bool(min(dark, light) > values.size - dark - light)
+    low, ground, high = np.quantile(values.astype(float), [0.001, 0.3, 0.999])
+    if low == ground:
+        return bool(values.min() < values.max())
+    values = values.astype(float).clip(low, high)
+    light = values > (low + high) / 2
+    dark_mean, light_mean = values[~light].mean(), values[light].mean()
+    spread = np.std(values - np.where(light, light_mean, dark_mean))
+    return bool(light_mean - dark_mean > _SEPARATION * spread)
 
 
 def _without_255(plane: Array) -> Array:
