@@ -272,6 +272,12 @@ def test_missing_data_beside_a_mask_is_ground(tmp_path, kind, void):
     assert np.array_equal(only(write(tmp_path, {"a.tif": tiff(pixels)})).mask, mask)
 
 
+def test_white_of_16_bits_beside_a_faint_speck_is_no_missing_data():
+    pixels = FLAG * np.uint16(65535)
+    pixels[1, 1] = 1
+    assert np.array_equal(mask_of(pixels), FLAG)
+
+
 @pytest.mark.parametrize("highest", [1, 900])
 @pytest.mark.parametrize("void", [-9999, np.nan])
 def test_measurements_within_missing_data_are_the_shape(highest, void):

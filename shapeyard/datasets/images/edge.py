@@ -33,7 +33,7 @@ def drawing_within_edge(planes: list[Array], light: Array) -> Drawing | None:
     if not any(depths):
         return None
     exact = not any(varies(plane[side]) for plane in planes for side in (light, ~light))
-    if exact and planes[0].dtype.kind != "f" and max(plane.max() for plane in planes) == 1:
+    if exact and max(plane.max() for plane in planes) == 1:
         return None  # No scanner writes 0 and 1.
     sheet = np.s_[top : len(light) - bottom, left : len(light.T) - right]
     try:

@@ -9,6 +9,7 @@ from shapeyard.ragged import Array
 _NO_DATA_BELOW, _NO_DATA_ABOVE = -99, 9999
 #: In standard deviations within the tones. The halves of an even spread lie 3.5 apart.
 _SEPARATION = 4.5
+_LEAST_PIXELS = 9
 
 
 def without_void(plane: Array) -> Array:
@@ -40,7 +41,7 @@ def _shows_a_shape(values: Array) -> bool:
         return False
     low, ground, high = np.quantile(values.astype(float), [0.001, 0.3, 0.999])
     if low == ground:
-        return bool(values.min() < values.max())
+        return bool(np.count_nonzero(values > ground) >= _LEAST_PIXELS)
     values = values.astype(float).clip(low, high)
     light = values > (low + high) / 2
     dark_mean, light_mean = values[~light].mean(), values[light].mean()
