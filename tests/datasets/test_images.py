@@ -249,6 +249,14 @@ def test_a_turned_sheet_with_transparent_corners_gives_its_drawing(tmp_path, deg
     assert mask.sum() == pytest.approx(25 * FLAG.sum(), rel=0.02)
 
 
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_thin_opaque_line_in_several_tones_is_no_sheet(width):
+    pixels = np.zeros((9, 9, 2), np.uint8)
+    pixels[4 : 4 + width, 2:7] = 255
+    pixels[4, 3, 0] = 0
+    assert np.array_equal(mask_of(pixels), pixels[..., 1] > 0)
+
+
 def test_a_band_of_255_round_a_numbered_region_is_ground(tmp_path):
     pixels = np.where(ndimage.binary_dilation(FLAG) & ~FLAG, 255, FLAG).astype(np.uint8)
     assert np.array_equal(only(write(tmp_path, {"a.png": encoded(pixels)})).mask, FLAG)

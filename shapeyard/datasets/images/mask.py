@@ -28,7 +28,8 @@ def mask_of(picture: Picture, decoding: Decoding) -> tuple[Array, tuple[int, int
         rows, columns = bounding_box(opaque)
         inside = opaque[rows, columns]
         # An opaque sheet with a drawing on it, in a transparent margin, is not itself the shape.
-        if not is_rectangle(inside) or not any(varies(plane[opaque]) for plane in planes):
+        is_sheet = min(inside.shape) > 2 and is_rectangle(inside)
+        if not is_sheet or not any(varies(plane[opaque]) for plane in planes):
             # Editors also make a mask's white transparent, whichever side that is.
             stencil = clear_foreground(opaque) is Foreground.DARK
             return (~opaque if stencil else opaque), origin
