@@ -89,6 +89,8 @@ FORMS = {
     "bigtiff.tif": tiff(GREY, bigtiff=True),
     "planar.tif": tiff(np.stack([GREY, GREY, 0 * GREY]), photometric="rgb", planarconfig=2),
     "16-bit-colour.tif": tiff(painted((1, 0, 0), (0, 0, 0)).astype(np.uint16), photometric="rgb"),
+    "infinity.tif": tiff(np.where(FLAG, np.inf, 0).astype(np.float32)),
+    "largest-floats.tif": tiff(np.where(FLAG, 1, -1) * np.linspace(1e308, 1.7e308, 36)),
     "not-a-number.tif": tiff(np.where(FLAG, 0.7, np.nan).astype(np.float32)),
     **{f"{kind}.tif": tiff(FLAG.astype(kind)) for kind in ("bool", "i1", "i4", "u4", "i8")},
     **{f"{kind}.tif": tiff(FLAG.astype(kind) * 0.9) for kind in ("f2", "f4", "f8")},

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -106,7 +108,8 @@ def plain_evolution(points, vertices):
     def relevance(place):
         before, here, after = (points[kept[(place + k) % len(kept)]] for k in (-1, 0, 1))
         (a, b), (c, d) = (here - before).tolist(), (after - here).tolist()
-        turn = np.arctan2(abs(a * d - b * c), a * c + b * d)
+        # NumPy's arctangent can differ in the last digit, which would break ties otherwise.
+        turn = math.atan2(abs(a * d - b * c), a * c + b * d)
         first, second = np.sqrt(a * a + b * b), np.sqrt(c * c + d * d)
         return turn and turn * first * second / (first + second)
 

@@ -21,6 +21,8 @@ PICTURE_MARK = "Shapeyard"
 _ORIENTATION_TAG = 0x0112
 #: Index 255 of PASCAL VOC's palette, which marks a band round each object as belonging to none.
 _VOC_VOID = [224, 224, 192]
+#: Raster tools mark missing data with the largest float, whose differences would overflow.
+_VAST = 1e100
 _PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
 
@@ -38,6 +40,9 @@ def from_array(pixels: Array) -> Picture:
     """From a (height, width) or (height, width, 1 to 4 channels) array."""
     if pixels.size == 0:
         raise UnusableShapeError("blank: the array has no pixels")
+    if pixels.dtype.kind == "f" and pixels.itemsize > 4:
+        vast = np.isfinite(pixels) & ((pixels < -_VAST) | (pixels > _VAST))
+        pixels = np.where(vast, np.copysign(_VAST, pixels), pixels) if vast.any() else pixels
     return _from_planes([pixels] if pixels.ndim == 2 else list(np.moveaxis(pixels, -1, 0)))
 
 

@@ -68,8 +68,11 @@ def _finite_range(plane: Array) -> tuple[float, float]:
     finite = np.isfinite(plane)
     low = plane.min(where=finite, initial=np.inf).item()
     high = plane.max(where=finite, initial=-np.inf).item()
-    # One value among NaNs is a mask too: NaN counts as the darkest.
-    return (low - max(1, abs(low)) if low == high and not finite.all() else low), high
+    if low != high or finite.all():
+        return low, high
+    # One value beside NaN or infinity is a mask too. NaN counts as the darkest.
+    step = max(1, abs(low))
+    return (low, high + step) if np.isposinf(plane).any() else (low - step, high)
 
 
 def _range_of_neighbours(plane: Array) -> tuple[float, float]:
