@@ -10,12 +10,12 @@ from shapeyard.datasets.images.mask import mask_of
 from shapeyard.datasets.images.picture import Picture, from_array
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.options import Decoding, Foreground, Reading
-from shapeyard.datasets.survey import SAMPLE_SIZE, settle, spread, survey_of
+from shapeyard.datasets.survey import settle, survey_of
 from shapeyard.ragged import Array
 
 
 def decoding_of(arrays: Sequence[ArrayLike], trained_on: Decoding | None) -> Decoding:
-    survey = survey_of(spread(arrays, SAMPLE_SIZE), _picture)
+    survey = survey_of(arrays, _picture)
     survey.votes[:] = [each for each in survey.votes if each.clear]
     return settle(survey, Reading(), None, trained_on or Decoding())
 

@@ -56,14 +56,12 @@ def spread(entries: Sequence[Item], count: int) -> list[Item]:
 
 def survey_pictures(contents: Contents, entries: list[Entry]) -> Survey:
     pictures = [entry for entry in entries if contents.kinds[entry.file] in _PICTURES]
-    return survey_of(
-        spread(pictures, SAMPLE_SIZE), lambda entry: picture_in(contents.payload(entry))
-    )
+    return survey_of(pictures, lambda entry: picture_in(contents.payload(entry)))
 
 
-def survey_of(sample: Sequence[Item], picture_of: Callable[[Item], Picture | None]) -> Survey:
+def survey_of(items: Sequence[Item], picture_of: Callable[[Item], Picture | None]) -> Survey:
     survey, pixels = Survey(), 0
-    for item in sample:
+    for item in spread(items, SAMPLE_SIZE):
         with suppress(UnusableShapeError), blaming_the_file("unusable pixel values"):
             if pixels > _PIXEL_BUDGET or not (picture := picture_of(item)):
                 continue

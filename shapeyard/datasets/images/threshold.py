@@ -10,6 +10,8 @@ from shapeyard.ragged import Array
 _LEVELS = np.arange(256.0)
 _BLOCK_PIXELS = 2**20
 _RARE_SHARE = 0.01
+#: Fewer pixels that stand out from a ground are a speck.
+LEAST_PIXELS = 9
 #: In standard deviations within the sides. The two halves of plain Gaussian noise lie 2.65 apart.
 _LEAST_SEPARATION = 3.0
 #: A flat tone is part of the shape from this distance to the ground, and this share of its area.
@@ -110,7 +112,8 @@ def _threshold(counts: Array) -> int:
     if separation[otsu] >= _LEAST_SEPARATION:
         return int(halfway[otsu])
     # Otsu splits the noise of a wide ground rather than set a small shape apart from it.
-    settled = np.flatnonzero((halfway == np.arange(255)) & (np.minimum(below, total - below) >= 9))
+    large = np.minimum(below, total - below) >= LEAST_PIXELS
+    settled = np.flatnonzero((halfway == np.arange(255)) & large)
     best = max(settled, key=separation.__getitem__, default=otsu)
     if separation[best] < _LEAST_SEPARATION:
         raise UnusableShapeError("blank: nothing stands out from the noise of the ground")

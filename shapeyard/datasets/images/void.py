@@ -3,13 +3,13 @@
 import numpy as np
 
 from shapeyard.datasets.images.grid import border, bounding_box, is_rectangle
+from shapeyard.datasets.images.threshold import LEAST_PIXELS
 from shapeyard.ragged import Array
 
 #: Raster tools mark missing data with a value such as -9999, 65535 or 1e20.
 _NO_DATA_BELOW, _NO_DATA_ABOVE = -99, 9999
 #: In standard deviations within the tones. The halves of an even spread lie 3.5 apart.
 _SEPARATION = 4.5
-_LEAST_PIXELS = 9
 
 
 def without_void(plane: Array) -> Array:
@@ -24,7 +24,10 @@ def without_void(plane: Array) -> Array:
         return plane
     void = plane == (low if low <= _NO_DATA_BELOW else high)
     rest = plane[~void]
-    in_range = rest.size and rest.min() >= 0 and (rest.max() <= 1 or rest.max() == 255)
+    # A plain mask of 0 and 65535 leaves here, since its rest has one value.
+    if not rest.size or (low := rest.min()) == (high := rest.max()):
+        return plane
+    in_range = low >= 0 and (high <= 1 or high == 255)
     return np.where(void, 0, plane) if in_range and _shows_a_shape(rest) else plane
 
 
@@ -37,12 +40,11 @@ def _is_clipped(plane: Array, measured: Array) -> bool:
 
 def _shows_a_shape(values: Array) -> bool:
     """Whether values have a flat ground, or two tones that lie well apart."""
-    if not values.size:
-        return False
-    low, ground, high = np.quantile(values.astype(float), [0.001, 0.3, 0.999])
+    values = values.astype(float)
+    low, ground, high = np.quantile(values, [0.001, 0.3, 0.999])
     if low == ground:
-        return bool(np.count_nonzero(values > ground) >= _LEAST_PIXELS)
-    values = values.astype(float).clip(low, high)
+        return bool(np.count_nonzero(values > ground) >= LEAST_PIXELS)
+    values = values.clip(low, high)
     light = values > (low + high) / 2
     dark_mean, light_mean = values[~light].mean(), values[light].mean()
     spread = np.std(values - np.where(light, light_mean, dark_mean))
