@@ -1,0 +1,18 @@
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A fresh copy of what `record.py` stored with release 0.1.0."""
+    with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    return tmp_path / "released"
+
+
+@pytest.fixture
+def answers(released):
+    return json.loads((released / "answers.json").read_text())
