@@ -8,13 +8,13 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import sets
 from benchmarks.measuring import heading, row, shapeyard
+from shapeyard.inference.describing import describe_all
 from shapeyard.learning import methods, protocols
 from shapeyard.learning.descriptors import Descriptors, Training
 from shapeyard.learning.gallery import Gallery
 from shapeyard.learning.methods import Answers
 from shapeyard.parameters import Extraction, Learning, Method
 from shapeyard.ragged import Array
-from shapeyard.tasks.describing import describe_all
 
 PROTOCOLS = {
     "kimia216": "--protocol loo",

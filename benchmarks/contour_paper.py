@@ -91,9 +91,7 @@ def equation_3(name: str, training: Training) -> None:
 def _folds(path: Path) -> Iterator[Fold]:
     shapes, names = sets.silhouettes(path)
     first, extraction = np.flatnonzero(rank_in_class(names) < 80), Extraction()
-    described = [
-        extract(shapes[at].mask, extraction, [], chain_code=shapes[at].chain_code) for at in first
-    ]
+    described = [extract(shapes[at], extraction, []) for at in first]
     table, rows = Descriptors.of(described, extraction, []), np.arange(len(first))
     classes, labels = np.unique(names[first], return_inverse=True)
     for held in protocols.published("folds:4", labels, rows, seed=0):

@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 
 from shapeyard.datasets.dataset import open_dataset
-from shapeyard.datasets.decode import Silhouette, decode
+from shapeyard.datasets.decode import decode
+from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.ragged import Array
 
 DATA = Path(os.environ.get("SHAPEYARD_DATA", Path(__file__).parents[2] / "shared" / "data"))

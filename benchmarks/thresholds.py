@@ -9,12 +9,12 @@ import numpy as np
 
 from benchmarks import sets
 from benchmarks.measuring import duration, heading, row
+from shapeyard.inference.describing import describe_all
 from shapeyard.learning import methods
 from shapeyard.learning.descriptors import Training
 from shapeyard.learning.sampling import rank_in_class
 from shapeyard.parameters import Extraction, Learning, Method
 from shapeyard.ragged import Array
-from shapeyard.tasks.describing import describe_all
 
 #: The constants that bound each method, where the code that applies them looks them up.
 BOUNDS = {

@@ -16,6 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from shapeyard import texts
+from shapeyard.inference.describing import Shape, describe_all
 from shapeyard.learning import methods
 from shapeyard.learning.combined import views
 from shapeyard.learning.descriptors import Descriptors, Training
@@ -28,7 +29,6 @@ from shapeyard.ragged import Array
 from shapeyard.storage.model import Examples, Model, open_model, read_examples, save_model
 from shapeyard.storage.records import read_record
 from shapeyard.storage.shapes import Names
-from shapeyard.tasks.describing import Shape, describe_all
 
 Kind = TypeVar("Kind", bound=Settings)
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from shapeyard.datasets.synthetic import FIGURES, figure_mask
+from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.learning.descriptors import Descriptors, Training, extract
 from shapeyard.parameters import Extraction, Learning, Method
 
@@ -45,7 +46,9 @@ def masks(draw, largest=40):
 
 def table_of(masks, methods=tuple(Method)):
     extraction = Extraction()
-    return Descriptors.of([extract(m, extraction, methods) for m in masks], extraction, methods)
+    return Descriptors.of(
+        [extract(Silhouette(m), extraction, methods) for m in masks], extraction, methods
+    )
 
 
 def training_of(table, labels, rows=None, groups=None, **learning):

@@ -34,7 +34,7 @@ def classify(
 
     Example: shapeyard classify result/model.h5 new-masks/ --top 3
     """
-    from shapeyard.tasks import queries
+    from shapeyard.inference import queries
 
     with progress_bar() as progress:
         rows = queries.classify(model, inputs, reading, method, top, progress)
@@ -65,7 +65,7 @@ def similar(
 
     Example: shapeyard similar result/model.h5 leaf.png --top 5
     """
-    from shapeyard.tasks import queries
+    from shapeyard.inference import queries
 
     with progress_bar() as progress:
         rows = queries.similar(model, inputs, reading, top, progress)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from shapeyard.tasks.submission import Progress, silent
+from shapeyard.progress import Progress, silent
 
 
 @contextmanager

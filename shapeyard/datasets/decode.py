@@ -1,7 +1,5 @@
 """A payload's shape. Workers call this, far from the user's files."""
 
-from dataclasses import dataclass
-
 from shapeyard.datasets.forms.coco_masks import segmentation_mask
 from shapeyard.datasets.forms.numbering import FREEMAN, renumbered
 from shapeyard.datasets.images.mask import mask_of
@@ -11,17 +9,8 @@ from shapeyard.datasets.options import Decoding
 from shapeyard.datasets.payload import Form, unpack, unpack_mask, unpack_pixels
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.chain_code import walk
+from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.ragged import Array
-
-
-@dataclass(frozen=True)
-class Silhouette:
-    #: 2-D and boolean, True on the shape.
-    mask: Array
-    #: The row and column of ``mask[0, 0]`` in the original image.
-    origin: tuple[int, int] = (0, 0)
-    #: As supplied, in Shapeyard's numbering; None unless the shape came as a chain code.
-    chain_code: Array | None = None
 
 
 def decode(payload: bytes, decoding: Decoding) -> Silhouette:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeyard.datasets.decode import Silhouette
 from shapeyard.datasets.images.mask import mask_of
 from shapeyard.datasets.images.picture import Picture, from_array
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.options import Decoding, Foreground, Reading
 from shapeyard.datasets.survey import settle, survey_of
+from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.ragged import Array
 
 

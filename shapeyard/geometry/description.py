@@ -1,6 +1,6 @@
 """Everything that the papers extract from one mask."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from shapeyard.geometry.contour import Outlines, trace
 from shapeyard.geometry.paths import Paths, both_directions, skeleton_paths
+from shapeyard.geometry.silhouette import PIXELS, Placement, Silhouette
 from shapeyard.geometry.skeleton import STEP_LENGTHS, Skeleton, pruned_skeleton
 from shapeyard.parameters import Extraction
 from shapeyard.ragged import Array
@@ -20,9 +21,9 @@ if TYPE_CHECKING:
 
 
 class Measures(NamedTuple):
-    """In pixels. Area and the counts cover the whole mask; the rest, its largest component."""
+    """In the placement's unit. Area and the counts cover the mask; the rest, its largest piece."""
 
-    area: int
+    area: float
     perimeter: float
     ends: int
     junctions: int
@@ -44,6 +45,7 @@ class Description:
     axis: Skeleton
     #: Each path in one direction, with its pixels and its length.
     routes: Paths
+    placement: Placement = PIXELS
 
     @property
     def contour(self) -> Array:
@@ -74,15 +76,15 @@ class Description:
 
     @property
     def measures(self) -> Measures:
-        areas = self.outlines.areas
+        areas, pixel = self.outlines.areas, self.placement.pixel_size
         # A radius reaches the centre of a background pixel, half a pixel past the edge.
-        widths = 2 * self.axis.radii - self.axis.spacing
+        widths = (2 * self.axis.radii - self.axis.spacing) * pixel
         return Measures(
-            area=int(areas.sum()),
-            perimeter=float(STEP_LENGTHS[self.chain_code].sum()),
+            area=int(areas.sum()) * pixel**2,
+            perimeter=float(STEP_LENGTHS[self.chain_code].sum()) * pixel,
             ends=len(self.axis.ends),
             junctions=int(np.count_nonzero(self.axis.degrees > 2)),
-            skeleton_length=self.axis.length,
+            skeleton_length=self.axis.length * pixel,
             mean_width=float(widths.mean()),
             max_width=float(widths.max()),
             holes=int(np.count_nonzero(areas < 0)),
@@ -129,6 +131,15 @@ def describe(
     return describe_outlines(trace(mask), Extraction(vertices=vertices, samples=samples))
 
 
-def describe_outlines(outlines: Outlines, extraction: Extraction) -> Description:
+def describe_silhouette(silhouette: Silhouette, extraction: Extraction) -> Description:
+    """Describe a shape that was read from a file, in the coordinates of its whole image."""
+    outlines = trace(silhouette.mask)
+    outlines = replace(outlines, starts=outlines.starts + np.array(silhouette.origin, np.int32))
+    return describe_outlines(outlines, extraction, silhouette.placement)
+
+
+def describe_outlines(
+    outlines: Outlines, extraction: Extraction, placement: Placement = PIXELS
+) -> Description:
     skeleton = pruned_skeleton(outlines, extraction.vertices)
-    return Description(outlines, skeleton, skeleton_paths(skeleton, extraction.samples))
+    return Description(outlines, skeleton, skeleton_paths(skeleton, extraction.samples), placement)

@@ -26,8 +26,7 @@ _MAX_THREADS = 4
 def extract_payload(
     payload: bytes, decoding: Decoding, extraction: Extraction, methods: Sequence[Method]
 ) -> Extracted:
-    shape = decode(payload, decoding)
-    return extract(shape.mask, extraction, methods, shape.origin, shape.chain_code)
+    return extract(decode(payload, decoding), extraction, methods)
 
 
 def describe_dataset(
@@ -64,8 +63,7 @@ def _describe_arrays(
     settled = decoding_of(arrays, decoding)
 
     def work(array: ArrayLike) -> Extracted:
-        shape = silhouette_of(array, settled)
-        return extract(shape.mask, extraction, [method], shape.origin)
+        return extract(silhouette_of(array, settled), extraction, [method])
 
     parts = []
     for start in range(0, max(len(arrays), 1), _BATCH):

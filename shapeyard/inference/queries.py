@@ -2,27 +2,28 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from shapeyard import texts
 from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
+from shapeyard.inference.describing import describe_dataset
 from shapeyard.learning.descriptors import Descriptors
 from shapeyard.learning.methods import answer
 from shapeyard.parameters import Method
+from shapeyard.progress import Progress, silent
 from shapeyard.storage.model import Model, load_model, open_model, read_examples
 from shapeyard.storage.predictions import rounded
 from shapeyard.storage.records import read_record
-from shapeyard.tasks.describing import describe_dataset
-from shapeyard.tasks.submission import PathLike, Progress, silent
 
 #: Has ``source`` and ``item``, and then either the answer or ``error``.
 Row = dict[str, Any]
 
 
 def classify(
-    model_path: PathLike,
+    model_path: Path,
     inputs: Sequence[str],
     reading: Reading,
     method: Method | None = None,
@@ -46,7 +47,7 @@ def classify(
 
 
 def similar(
-    model_path: PathLike,
+    model_path: Path,
     inputs: Sequence[str],
     reading: Reading,
     top: int,

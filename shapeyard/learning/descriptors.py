@@ -2,20 +2,23 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from shapeyard import texts
 from shapeyard.columns import Table
-from shapeyard.geometry.contour import Outlines, trace
-from shapeyard.geometry.description import Description, Measures, describe_outlines
+from shapeyard.geometry.contour import Outlines
+from shapeyard.geometry.description import Description, Measures, describe_silhouette
+from shapeyard.geometry.silhouette import Placement, Silhouette
 from shapeyard.learning.features.vector import LENGTH, feature_vector
 from shapeyard.parameters import Extraction, Learning, Method
 from shapeyard.ragged import Array, Ragged
 
 UNLABELLED = -1
+#: Of one width everywhere, since batches are appended to one HDF5 column.
+UNIT_TEXT = "S16"
 
 
 class Extracted(NamedTuple):
@@ -24,20 +27,12 @@ class Extracted(NamedTuple):
     features: Array | None
 
 
-def extract(
-    mask: ArrayLike,
-    extraction: Extraction,
-    methods: Collection[Method],
-    origin: tuple[int, int] = (0, 0),
-    chain_code: Array | None = None,
-) -> Extracted:
-    """Describe one mask. ``chain_code``, where the user supplied one, replaces the traced one."""
-    outlines = trace(mask)
-    outlines = replace(outlines, starts=outlines.starts + np.array(origin, np.int32))
-    description = describe_outlines(outlines, extraction)
+def extract(shape: Silhouette, extraction: Extraction, methods: Collection[Method]) -> Extracted:
+    """Describe one shape. A chain code that the user supplied replaces the traced one."""
+    description = describe_silhouette(shape, extraction)
     return Extracted(
         description,
-        description.chain_code if chain_code is None else chain_code,
+        description.chain_code if shape.chain_code is None else shape.chain_code,
         feature_vector(description) if Method.COMBINED in methods else None,
     )
 
@@ -77,6 +72,9 @@ class Descriptors(Table):
     digests: Array
     #: (n, LENGTH) for the combined classifier, or (n, 0) where that was left out.
     features: Array
+    #: (n, 5) numbers of each shape's `Placement`, and its unit as text.
+    placements: Array
+    units: Array
 
     @classmethod
     def of(
@@ -94,7 +92,13 @@ class Descriptors(Table):
             np.reshape([each.measures for each in described], (-1, len(Measures._fields))),
             np.array([_digest(each.outlines) for each in described], np.uint64),
             np.array(features, np.float16).reshape(len(shapes), width),
+            np.reshape([each.placement[:-1] for each in described], (-1, 5)).astype(np.float64),
+            texts.encode(each.placement.unit for each in described).astype(UNIT_TEXT),
         )
+
+    def placement(self, row: int) -> Placement:
+        x, y, x_step, y_step, pixel_size = self.placements[row].tolist()
+        return Placement(x, y, x_step, y_step, pixel_size, self.units[row].decode())
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.descriptors import Descriptors, Training, extract
 from shapeyard.learning.prototypes import training as prototypes
@@ -12,7 +13,7 @@ from shapeyard.parameters import Extraction, Learning, Method
 
 
 def warm_up(methods: Collection[Method]) -> None:
-    shape = extract(np.tri(8, dtype=bool), Extraction(), methods)
+    shape = extract(Silhouette(np.tri(8, dtype=bool)), Extraction(), methods)
     table, only = Descriptors.of([shape], Extraction(), methods), np.zeros(1, np.int64)
     if Method.COMBINED in methods:
         Scaling.fit(table.features)

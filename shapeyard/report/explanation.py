@@ -8,6 +8,7 @@ import numpy as np
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.contour import Outlines
+from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.learning.descriptors import Descriptors, extract
 from shapeyard.learning.methods import Answers, answer, score
 from shapeyard.learning.prototypes.model import PrototypeModel
@@ -90,7 +91,7 @@ def explanation(
 
 
 def _described(mask: Array, model: Model, method: Method, code: Array | None = None) -> Descriptors:
-    shape = extract(mask, model.extraction, [method], chain_code=code)
+    shape = extract(Silhouette(mask, chain_code=code), model.extraction, [method])
     return Descriptors.of([shape], model.extraction, [method])
 
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from shapeyard.datasets.dataset import open_dataset
-from shapeyard.datasets.decode import Silhouette, decode
+from shapeyard.datasets.decode import decode
 from shapeyard.datasets.options import Decoding, Reading
 from shapeyard.errors import ShapeyardError, UnusableShapeError
+from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.report.text import counted, shape_name, shown
 
 

@@ -15,6 +15,7 @@ from shapeyard.columns import Table
 from shapeyard.errors import StoredFileError
 from shapeyard.geometry.description import Description, Measures, describe_outlines
 from shapeyard.geometry.paths import both_directions
+from shapeyard.geometry.silhouette import Placement
 from shapeyard.learning.descriptors import Descriptors
 from shapeyard.parameters import Extraction
 from shapeyard.ragged import Array
@@ -43,13 +44,14 @@ class Shape:
     paths: Array
     chain_code: Array
     measures: Measures
+    placement: Placement
     _table: Descriptors
     _extraction: Extraction
 
     @cached_property
     def description(self) -> Description:
         """The contour and the skeleton, computed again from the stored outlines."""
-        return describe_outlines(self._table.drawings.outlines(0), self._extraction)
+        return describe_outlines(self._table.drawings.outlines(0), self._extraction, self.placement)
 
 
 class ShapeFile:
@@ -97,6 +99,7 @@ class ShapeFile:
             both_directions(table.paths[0]),
             table.chain_codes[0],
             Measures(*(kind(value) for kind, value in zip(kinds, table.measures[0], strict=True))),
+            table.placement(0),
             table,
             self.extraction,
         )

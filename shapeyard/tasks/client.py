@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapeyard.errors import ShapeyardError
+from shapeyard.progress import Progress, silent
 from shapeyard.storage.store import Store, UnknownJobError, new_job_id
 from shapeyard.tasks import environment
 from shapeyard.tasks.board import Board, RedisUnreachableError, Worker
@@ -16,7 +17,7 @@ from shapeyard.tasks.delivery import deliver
 from shapeyard.tasks.job import VERSION, Job, State
 from shapeyard.tasks.redis_address import RedisAddress
 from shapeyard.tasks.status import Status, judged, live_status, stored_status
-from shapeyard.tasks.submission import PathLike, Progress, drafting, request_from, silent
+from shapeyard.tasks.submission import PathLike, drafting, request_from
 
 if TYPE_CHECKING:
     from celery import Celery

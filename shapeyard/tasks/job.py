@@ -95,6 +95,11 @@ class Draft(_Folder):
         self.path(unit).parent.mkdir(parents=True, exist_ok=True)
         return unit_files.writing(self.path(unit))
 
+    def copy_in(self, unit: Unit, source: Path) -> None:
+        """Pack a copy of a sealed HDF5 file as the file of ``unit``."""
+        self.path(unit).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, self.path(unit))
+
     def require_space(self, size: int) -> None:
         free = shutil.disk_usage(self.folder).free
         if free < size:

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -12,19 +12,14 @@ from pydantic import ValidationError
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
 from shapeyard.parameters import Extraction, Learning
+from shapeyard.progress import Progress
 from shapeyard.storage.store import Store
 from shapeyard.tasks.job import Draft
 from shapeyard.tasks.plan import Plan, Request
 
-#: Is told what is going on, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 PathLike = str | os.PathLike[str]
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-def silent(activity: str, done: int, total: int) -> None:
-    """The `Progress` that shows nothing."""
 
 
 def request_from(dataset: PathLike | Sequence[PathLike], **options: Any) -> Request:

@@ -13,12 +13,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from shapeyard.errors import ShapeyardError
+from shapeyard.progress import Progress, silent
 from shapeyard.storage.atomic import link_or_copy
 from shapeyard.storage.store import Store
 from shapeyard.tasks.delivery import deliver, refuse_to_overwrite
 from shapeyard.tasks.job import VERSION, Job
 from shapeyard.tasks.plan import Request, Unit
-from shapeyard.tasks.submission import Progress, drafting, naming_a_full_disk, silent
+from shapeyard.tasks.submission import drafting, naming_a_full_disk
 from shapeyard.workers.attempt import warm_up
 from shapeyard.workers.pool import Pool, usable_cores
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from shapeyard import texts
 from shapeyard.errors import DatasetError, UnusableShapeError
+from shapeyard.inference.describing import extract_payload
 from shapeyard.learning.descriptors import Descriptors
 from shapeyard.ragged import Array, take_rows
 from shapeyard.storage.records import write_record
 from shapeyard.storage.shapes import write_shapes
-from shapeyard.tasks.describing import extract_payload
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.files import CATALOGUE, load
 from shapeyard.tasks.pipeline.labelling import write_answers

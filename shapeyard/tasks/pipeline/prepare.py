@@ -1,7 +1,6 @@
 """From a request to a plan and packed inputs, so that workers never need the user's folders."""
 
 import hashlib
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -100,8 +99,8 @@ def _with_model(request: Request, path: Path, draft: Draft) -> tuple[Request, De
     """Pack the model, and take its settings: new shapes must be described as the old ones were."""
     with open_model(path) as file:
         model = read_record(file, Model)
-        draft.path(MODEL).parent.mkdir(parents=True)
-        shutil.copyfile(file.filename, draft.path(MODEL))
+        draft.copy_in(MODEL, Path(file.filename))
+        checksum = sha256_of(Path(file.filename))
     for asked, own in ((request.extraction, model.extraction), (request.learning, model.learning)):
         for name, value in asked.model_dump(exclude_defaults=True).items():
             if value != getattr(own, name):
@@ -114,7 +113,7 @@ def _with_model(request: Request, path: Path, draft: Draft) -> tuple[Request, De
         "extraction": model.extraction,
         "learning": model.learning,
     }
-    return request.model_copy(update=settings), model.decoding, sha256_of(draft.path(MODEL))
+    return request.model_copy(update=settings), model.decoding, checksum
 
 
 def _chosen(dataset: Dataset, request: Request) -> list[Entry]:

@@ -1,0 +1,1 @@
+"""Describing and labelling shapes in the calling process, with no job."""
