@@ -28,6 +28,8 @@ PIXELS = Placement()
 
 @dataclass(frozen=True)
 class Silhouette:
+    """One shape's mask, and its place in the image that it came from."""
+
     #: 2-D, and nonzero on the shape.
     mask: Array
     #: The row and column of ``mask[0, 0]`` in the original image.
@@ -35,3 +37,5 @@ class Silhouette:
     #: As supplied, in Shapeyard's numbering; None unless the shape came as a chain code.
     chain_code: Array | None = None
     placement: Placement = PIXELS
+    #: The height and width of the original image, and None where ``mask`` is that whole image.
+    image_size: tuple[int, int] | None = None
