@@ -70,8 +70,13 @@ def writing(path: Path) -> Iterator["h5py.File"]:
 
 
 def open_hdf5(path: Path) -> "h5py.File":
+    """Open an HDF5 file for reading, however else this process has it open or will open it."""
     # No file changes once it has its name, and HDF5's locks fail on many network file systems.
-    return _h5py().File(path, "r", locking=False)
+    # HDF5 refuses a process two opens with different locking, unless their drivers differ too.
+    try:
+        return _h5py().File(path, "r", driver="stdio", locking=False)
+    except OSError:  # On Windows, that driver takes only names in the local code page.
+        return _h5py().File(path, "r")
 
 
 def _h5py() -> Any:

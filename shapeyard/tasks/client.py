@@ -106,7 +106,11 @@ class Client:
             raise ShapeyardError(
                 f"job {job_id} is {status.state}{cause}; run `shapeyard {remedy} {job_id}` first"
             )
-        deliver(job, Path(out), overwrite=overwrite, copy=shutil.copyfile)
+
+        def copy(name: str, path: Path) -> None:
+            shutil.copyfile(job.result / name, path)
+
+        deliver(job.result_names(), copy, Path(out), overwrite=overwrite)
         return Path(out)
 
     def cancel(self, job_id: str) -> Status:

@@ -25,7 +25,7 @@ from pydantic import BaseModel, Field, ValidationError
 from shapeyard import __version__
 from shapeyard.errors import ShapeyardError, StoredFileError
 from shapeyard.storage import unit_files
-from shapeyard.storage.atomic import link_or_copy, replacing, sync
+from shapeyard.storage.atomic import link_or_copy, replacing, sync_file, sync_folder
 from shapeyard.tasks.plan import PLAN_VERSION, Plan, Unit
 
 if TYPE_CHECKING:
@@ -121,9 +121,9 @@ class Draft(_Folder):
         (self.folder / "spare").write_bytes(b" " * _SPARE_BYTES)
         for name, record in (("job.json", outline), ("plan.json", plan)):
             (self.folder / name).write_text(record.model_dump_json(indent=1), encoding="utf-8")
-            sync(self.folder / name)
+            sync_file(self.folder / name)
         self.folder.rename(folder)
-        sync(folder.parent)
+        sync_folder(folder.parent)
         return Job(folder)
 
 
@@ -161,6 +161,12 @@ class Job(_Folder):
     def publish_unit(self, unit: Unit, name: str) -> None:
         with self.publishing(name) as temporary:
             link_or_copy(self._verified(unit), temporary)
+
+    def result_names(self) -> list[str]:
+        names = [path.name for path in self.result.glob("[!.]*")]
+        if not names:
+            raise ShapeyardError(f"the result is missing from {self.result}; submit the job again")
+        return names
 
     def report_skipped(self, unit: Unit, count: int) -> None:
         if count:  # In the name, so that `status` reads one listing and no files.
@@ -202,7 +208,7 @@ class Job(_Folder):
     def complete(self) -> None:
         """Declare the result whole, and drop everything that led to it."""
         if not self.is_done():
-            sync(self.result)
+            sync_folder(self.result)
             self._end("done.json", Ending(state=State.DONE))
         shutil.rmtree(self.work, ignore_errors=True)
 
@@ -221,7 +227,7 @@ class Job(_Folder):
                 (self.folder / "spare").rename(temporary)
             with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
                 file.write(ending.model_dump_json().encode().ljust(_SPARE_BYTES))
-        sync(self.folder)
+        sync_folder(self.folder)
 
     def _verified(self, unit: Unit) -> Path:
         path = self.path(unit)

@@ -1,6 +1,5 @@
 """Turning a request into a job in a store, by either route."""
 
-import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,13 +12,12 @@ from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
 from shapeyard.parameters import Extraction, Learning
 from shapeyard.progress import Progress
+from shapeyard.storage.atomic import naming_a_full_disk
 from shapeyard.storage.store import Store
 from shapeyard.tasks.job import Draft
 from shapeyard.tasks.plan import Plan, Request
 
 PathLike = str | os.PathLike[str]
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def request_from(dataset: PathLike | Sequence[PathLike], **options: Any) -> Request:
@@ -49,13 +47,3 @@ def drafting(request: Request, store: Store, progress: Progress) -> Iterator[tup
     with naming_a_full_disk(), store.scratch() as folder:
         draft = Draft(folder)
         yield draft, prepare(request, draft, partial(progress, "pack"))
-
-
-@contextmanager
-def naming_a_full_disk() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno in _NO_ROOM:
-            raise ShapeyardError(f"the disk is full ({error.strerror}); make room") from error
-        raise

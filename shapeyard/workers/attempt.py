@@ -7,10 +7,10 @@ import time
 from dataclasses import dataclass
 
 from shapeyard.errors import ShapeyardError
+from shapeyard.storage.atomic import naming_a_full_disk
 from shapeyard.storage.unit_files import is_intact
 from shapeyard.tasks.job import DamagedUnitError, Job
 from shapeyard.tasks.plan import Plan, Unit
-from shapeyard.tasks.submission import naming_a_full_disk
 from shapeyard.workers.watch import timed, tried_alone
 
 #: A job fails when one unit has gone wrong so often under a live worker.

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from shapeyard.errors import ShapeyardError
 from shapeyard.progress import Progress, silent
-from shapeyard.storage.atomic import link_or_copy
+from shapeyard.storage.atomic import link_or_copy, naming_a_full_disk
 from shapeyard.storage.store import Store
-from shapeyard.tasks.delivery import deliver, refuse_to_overwrite
+from shapeyard.tasks.delivery import MODEL_FILE, RESULT_FILES, deliver, require_room
 from shapeyard.tasks.job import VERSION, Job
 from shapeyard.tasks.plan import Request, Unit
-from shapeyard.tasks.submission import drafting, naming_a_full_disk
+from shapeyard.tasks.submission import drafting
 from shapeyard.workers.attempt import warm_up
 from shapeyard.workers.pool import Pool, usable_cores
 
@@ -36,8 +36,9 @@ def run(
     with _own_store(out) as store:
         # Files that an interrupted delivery left are this job's own; `deliver` tells them apart.
         delivering = any(Job(store.folder(each)).is_done() for each in store.job_ids())
-        if not overwrite and not delivering:
-            refuse_to_overwrite(out)
+        if not delivering:
+            written = RESULT_FILES - {MODEL_FILE} if request.model else RESULT_FILES
+            require_room(out, written, overwrite=overwrite)
         job = _new_or_interrupted(request, store, progress)
         if not job.is_done():
             warm_up(job.plan)
@@ -45,7 +46,11 @@ def run(
                 _run_units(job, pool, progress)
             with naming_a_full_disk():
                 job.complete()
-        deliver(job, out, overwrite=overwrite, copy=link_or_copy)
+
+        def copy(name: str, path: Path) -> None:
+            link_or_copy(job.result / name, path)
+
+        deliver(job.result_names(), copy, out, overwrite=overwrite)
         for job_id in store.job_ids():
             store.remove(job_id)
 

@@ -110,6 +110,8 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    close = kill
+
     def connect(self):
         return redis.Redis.from_url(self.url, decode_responses=True, retry=None)
 

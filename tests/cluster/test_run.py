@@ -92,6 +92,10 @@ def test_run_overwrites_a_result_only_when_asked(rig, dataset, undisturbed, out)
     assert (out / "model.h5").read_bytes() == (undisturbed / "model.h5").read_bytes()
     assert (out / "notes.txt").exists()
 
+    elsewhere = ("--model", undisturbed / "model.h5", "--overwrite")
+    rig.shapeyard("run", dataset, *QUICK, "--out", out, *elsewhere)
+    assert (out / "model.h5").read_bytes() == (undisturbed / "model.h5").read_bytes()
+
 
 def test_two_runs_do_not_share_a_folder(rig, dataset, undisturbed, out):
     with rig.holding("gather"):

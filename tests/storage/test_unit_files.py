@@ -60,3 +60,16 @@ def test_a_write_that_fails_only_for_a_moment_is_not_passed_over(tmp_path):
     with pytest.raises(OSError, match="File too large"):
         write_through_a_shortage()
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("options", [{}, {"locking": False}, {"locking": True}])
+def test_a_file_opens_while_h5py_has_it_open_and_the_reverse(tmp_path, options):
+    write(path := tmp_path / "0.h5", 1)
+    with h5py.File(path, **options) as theirs:
+        with unit_files.open_hdf5(path) as ours:
+            assert ours["value"][()] == 1
+        assert theirs["value"][()] == 1
+    with unit_files.open_hdf5(path) as ours:
+        with h5py.File(path, **options) as theirs:
+            assert theirs["value"][()] == 1
+        assert ours["value"][()] == 1
