@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from shapeyard.datasets.dataset import Dataset
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.entry import Entry
-from shapeyard.datasets.sources.file import natural_key
-from shapeyard.datasets.survey import spread
+from shapeyard.datasets.files.file import natural_key
+from shapeyard.datasets.sampling import for_at_most, spread
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
@@ -18,6 +18,8 @@ _COLUMNS, _MAX_CLASSES = 12, 100
 _CELL, _GAP, _CAPTION = 72, 6, 190
 #: A set of few classes fills this many rows.
 _LEAST_ROWS = 8
+#: After this long, the remaining tiles stay empty.
+_SECONDS = 60
 _PAPER, _GROUND, _INK, _FAILED = (255, 255, 255), (226, 232, 240), (15, 23, 42), (220, 38, 38)
 
 
@@ -45,8 +47,10 @@ def contact_sheet(dataset: Dataset) -> Image.Image:
     pen, font = ImageDraw.Draw(sheet), _font()
     for row, caption in captions.items():
         pen.multiline_text((_GAP, row * pitch + _CELL // 3), caption, _INK, font)
-    entries = sorted(places, key=lambda entry: (entry.file, entry.part))
-    for entry, payload in zip(entries, dataset.payloads(entries), strict=True):
+    entries = sorted(places, key=lambda entry: (entry.file, entry.position))
+    for entry, payload in for_at_most(
+        _SECONDS, zip(entries, dataset.payloads(entries), strict=True)
+    ):
         row, column = places[entry]
         left, top = _CAPTION + column * pitch, _GAP + row * pitch
         try:

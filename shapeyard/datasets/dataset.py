@@ -3,21 +3,26 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from shapeyard.datasets import survey
-from shapeyard.datasets.contents import Contents
-from shapeyard.datasets.decode import decode
-from shapeyard.datasets.entry import Entry, Skipped
-from shapeyard.datasets.forms.kinds import Kind
+from shapeyard.datasets.contents import Contents, region_entry
+from shapeyard.datasets.decode import decode, raster_in
+from shapeyard.datasets.entry import Content, Entry, Skipped
+from shapeyard.datasets.files.file import natural_key
+from shapeyard.datasets.files.listing import list_dataset, list_inputs
+from shapeyard.datasets.files.path_list import paths_listed_in
+from shapeyard.datasets.formats.kinds import Kind
+from shapeyard.datasets.formats.numbering import tell_numbering
 from shapeyard.datasets.labels.labelling import Labelling, label
 from shapeyard.datasets.labels.photographs import photographs
+from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.options import Decoding, Instances, Reading
-from shapeyard.datasets.sources.file import natural_key
-from shapeyard.datasets.sources.listing import list_dataset, list_inputs
-from shapeyard.datasets.sources.path_list import paths_listed_in
+from shapeyard.datasets.payload import unpack
+from shapeyard.datasets.pixels import survey
+from shapeyard.datasets.pixels.label_images import is_numbered
+from shapeyard.datasets.sampling import SAMPLE_SIZE, for_at_most, spread
 from shapeyard.errors import DatasetError, UnusableShapeError
 
 __all__ = ["Dataset", "Entry", "Skipped", "open_dataset"]
@@ -73,18 +78,23 @@ def open_dataset(
         named = paths_listed_in(given, with_list=labelled)
         listing = (list_dataset if labelled else list_inputs)(named, stack)
         contents = Contents(listing.files, stack, labelled=labelled)
-        found = Labelling(contents.entries, listing.skipped + contents.skipped, contents.tables)
+        found = Labelling(contents.entries, contents.skipped, contents.tables)
+        found.skipped[:0] = listing.skipped
+        found.notes += listing.notes
         if labelled:
             _leave_out_photographs(contents, found)
-        pictures = survey.survey_pictures(contents, found.entries)
+        pictures = survey.survey_of(
+            [e for e in found.entries if e.content is Content.PIXELS],
+            lambda entry: raster_in(contents.payload(entry)),
+        )
         asked = reading.instances is Instances.YES
         if asked or (pictures.found_instances and not survey.merges_instances(reading, trained)):
-            found.entries[:] = survey.split_instances(contents, found.entries, asked)
+            found.entries[:] = split_instances(contents, found.entries, asked)
             found.notes.append("Instances: one shape for each pixel value of a label image.")
         if labelled and found.entries:
             label(found, reading)
         found.skipped += [Skipped(table.name, "", _UNUSED_TEXT) for table in found.tables]
-        numbering = reading.chain_numbering or survey.chain_numbering(
+        numbering = reading.chain_numbering or chain_numbering(
             contents, found.entries, trained.chain_numbering
         )
         decoding = survey.settle(pictures, reading, numbering, trained)
@@ -96,6 +106,9 @@ def open_dataset(
             found.skipped.sort(key=lambda each: natural_key(f"{each.source}/{each.item}"))
             if all(each.edged for each in pictures.votes) and not has_chains:
                 _require_a_shape(contents, found, decoding)
+        for position, entry in enumerate(found.entries):
+            if (repeat := listing.files[entry.file].repeat) > 1:
+                found.entries[position] = replace(entry, source=f"{entry.source}#{repeat}")
         return Dataset(
             found.entries,
             found.skipped,
@@ -126,13 +139,45 @@ def _leave_out_photographs(contents: Contents, found: Labelling) -> None:
 
 def _require_a_shape(contents: Contents, found: Labelling, decoding: Decoding) -> None:
     failures = []
-    for entry in found.entries:
+    for entry in for_at_most(3, found.entries):
         try:
             decode(contents.payload(entry), decoding)
         except UnusableShapeError as error:
             failures.append(Skipped(entry.source, entry.item, str(error)))
         else:
             return
+    if len(failures) < len(found.entries):
+        return
     failures += found.skipped
     example = "".join(f"; {each.source}: {each.cause}" for each in failures[:1])
     raise DatasetError(f"the dataset holds no usable shape ({len(failures):,} skipped){example}")
+
+
+def split_instances(contents: Contents, entries: list[Entry], asked: bool) -> Iterator[Entry]:
+    """Yield every label image as its regions. This has to read every picture."""
+    for entry in entries:
+        values = []
+        if entry.content is Content.PIXELS:
+            try:
+                with blaming_the_file("unusable pixel values"):
+                    regions = contents.regions(entry)
+                    if regions and (asked or contents.is_label_image or is_numbered(regions)):
+                        regions.check_size()
+                        values = regions.labels
+            except UnusableShapeError as error:
+                contents.skipped.append(Skipped(entry.source, entry.item, str(error)))
+                continue
+        yield from [region_entry(entry, value) for value in values] or [entry]
+
+
+def chain_numbering(contents: Contents, entries: list[Entry], expected: str | None) -> str | None:
+    chains = [entry for entry in entries if entry.content is Content.CHAIN]
+    if not chains:
+        return expected
+    sample = [unpack(contents.payload(entry))[1] for entry in spread(chains, SAMPLE_SIZE)]
+    if numbering := tell_numbering([each for each in sample if each.isdigit()], expected):
+        return numbering
+    raise DatasetError(
+        f"no numbering of directions closes the chains in {chains[0].source}; "
+        "pass --chain-numbering, such as e-ccw for Freeman's (0 is east, counter-clockwise)"
+    )

@@ -1,12 +1,13 @@
 """A payload's shape. Workers call this, far from the user's files."""
 
-from shapeyard.datasets.forms.coco_masks import segmentation_mask
-from shapeyard.datasets.forms.numbering import FREEMAN, renumbered
-from shapeyard.datasets.images.mask import mask_of
-from shapeyard.datasets.images.picture import Picture, from_array, from_file
+from shapeyard.datasets.formats.coco_masks import segmentation_mask
+from shapeyard.datasets.formats.numbering import FREEMAN, renumbered
 from shapeyard.datasets.limits import blaming_the_file, check_pixels
 from shapeyard.datasets.options import Decoding
-from shapeyard.datasets.payload import Form, unpack, unpack_mask, unpack_pixels
+from shapeyard.datasets.outlines.drawing import draw_polygons
+from shapeyard.datasets.payload import Form, unpack, unpack_mask, unpack_outline, unpack_samples
+from shapeyard.datasets.pixels.mask import mask_of
+from shapeyard.datasets.pixels.raster import Raster, from_file, from_samples
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.chain_code import walk
 from shapeyard.geometry.silhouette import Silhouette
@@ -20,25 +21,27 @@ def decode(payload: bytes, decoding: Decoding) -> Silhouette:
         case Form.FAULT:
             raise UnusableShapeError(body.decode())
         case Form.MASK:
-            return Silhouette(*unpack_mask(body))
+            return unpack_mask(body)
+        case Form.OUTLINE:
+            return draw_polygons(*unpack_outline(body), decoding)
         case Form.CHAIN:
             return _drawn(renumbered(body, decoding.chain_numbering or FREEMAN))
         case Form.COCO:
             with blaming_the_file("damaged segmentation"):
-                return Silhouette(*segmentation_mask(body))
+                return segmentation_mask(body)
     with blaming_the_file("unusable pixel values"):
-        return Silhouette(*mask_of(_picture(form, body), decoding))
+        return Silhouette(*mask_of(_raster(form, body), decoding))
 
 
-def picture_in(payload: bytes) -> Picture | None:
+def raster_in(payload: bytes) -> Raster | None:
     """The pixels of a payload, and None for the forms that have none."""
     form, body = unpack(payload)
-    return _picture(form, body) if form in (Form.IMAGE, Form.PIXELS) else None
+    return _raster(form, body) if form in (Form.IMAGE, Form.PIXELS) else None
 
 
-def _picture(form: Form, body: bytes) -> Picture:
+def _raster(form: Form, body: bytes) -> Raster:
     with blaming_the_file("damaged or truncated image"):
-        return from_file(body) if form is Form.IMAGE else from_array(unpack_pixels(body))
+        return from_file(body) if form is Form.IMAGE else from_samples(unpack_samples(body))
 
 
 def _drawn(code: Array) -> Silhouette:

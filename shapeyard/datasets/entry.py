@@ -1,11 +1,24 @@
 """The rows of a dataset's listing."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+
+class Content(Enum):
+    """What a file holds of a shape."""
+
+    #: An image that has yet to be cut into shape and ground.
+    PIXELS = auto()
+    #: A region of a label image or of a class mask.
+    REGION = auto()
+    OUTLINE = auto()
+    CHAIN = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One shape."""
+    """One shape, or one picture whose objects are found when it is decoded."""
 
     source: str
     #: The label value, annotation id, page, index or line; "" where a file holds one shape.
@@ -13,21 +26,33 @@ class Entry:
     label: str | None = None
     #: From ``--groups``.
     group: str | None = None
-    #: Shared by the shapes of one picture (instances, COCO annotations), and None for all others.
+    #: Shared by the shapes of one picture (instances, annotations), and None for all others.
     image: str | None = None
-    #: Where the dataset finds it: the file's number, the part of that file, the pixel value.
+    #: Where the dataset finds it: the file's number, its position there, and the pixel value.
     file: int = 0
-    part: int = 0
+    position: int = 0
     region: int | None = None
+    content: Content = Content.PIXELS
+    #: Another name by which a table may know it, such as that of the photograph it was traced on.
+    alias: str | None = None
+    #: What its own file says of it, by heading.
+    properties: Mapping[str, str] | None = field(default=None, compare=False)
+    #: The item, label and group that a table gives objects which are yet to be found in it.
+    objects: tuple[tuple[str, str | None, str | None], ...] = ()
 
     def marked(self, label: str | None, group: str | None) -> "Entry":
-        """Three times as fast as `dataclasses.replace`."""
-        place = self.file, self.part, self.region
-        return Entry(self.source, self.item, label, group, self.image, *place)
+        """Return it with this label and group, three times as fast as `dataclasses.replace`."""
+        place = self.file, self.position, self.region, self.content
+        return Entry(
+            self.source, self.item, label, group, self.image, *place,
+            self.alias, self.properties, self.objects,
+        )  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
+    """A file, or an item of it, that gives no shape."""
+
     source: str
     item: str
     cause: str

@@ -1,21 +1,23 @@
-"""Arrays that a program hands over: masks as they are, and pictures as their files would be."""
+"""Arrays that a program hands over: masks as they are, pictures and outlines as in files."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeyard.datasets.images.mask import mask_of
-from shapeyard.datasets.images.picture import Picture, from_array
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.options import Decoding, Foreground, Reading
-from shapeyard.datasets.survey import settle, survey_of
+from shapeyard.datasets.outlines.drawing import draw_polygons
+from shapeyard.datasets.outlines.polygons import Axes, Polygons, is_point_array
+from shapeyard.datasets.pixels.mask import mask_of
+from shapeyard.datasets.pixels.raster import Raster, from_array
+from shapeyard.datasets.pixels.survey import settle, survey_of
 from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.ragged import Array
 
 
 def decoding_of(arrays: Sequence[ArrayLike], trained_on: Decoding | None) -> Decoding:
-    survey = survey_of(arrays, _picture)
+    survey = survey_of(arrays, _raster)
     survey.votes[:] = [each for each in survey.votes if each.clear]
     return settle(survey, Reading(), None, trained_on or Decoding())
 
@@ -23,18 +25,25 @@ def decoding_of(arrays: Sequence[ArrayLike], trained_on: Decoding | None) -> Dec
 def silhouette_of(array: ArrayLike, decoding: Decoding) -> Silhouette:
     """An array is one shape, even if its parts are numbered."""
     with blaming_the_file("unusable pixel values"):
-        if not (picture := _picture(array)):
+        if is_point_array(values := np.asanyarray(array)):
+            points = np.ma.filled(values.astype(float), np.nan).reshape(-1, 2)
+            return draw_polygons(Polygons.of_points(points), Axes(), decoding)
+        if not (raster := _raster(array)):
             return Silhouette(np.asarray(array))
-        usual, plane = decoding.usual_foreground, picture.planes[0]
+        usual, plane = decoding.usual_foreground, raster.planes[0]
         if usual is Foreground.AUTO and _holds_only(plane, plane.max()):
             usual = Foreground.LIGHT  # Where nothing else tells, 0 is the ground.
         whole = decoding.model_copy(update={"merge_instances": True, "usual_foreground": usual})
-        return Silhouette(*mask_of(picture, whole))
+        return Silhouette(*mask_of(raster, whole))
 
 
-def _picture(array: ArrayLike) -> Picture | None:
+def _raster(array: ArrayLike) -> Raster | None:
     """None for a mask, and for what is neither, which tracing refuses with the cause."""
-    pixels = np.asarray(array)
+    pixels = np.asanyarray(array)
+    if is_point_array(pixels):
+        return None
+    if np.ma.is_masked(pixels) and pixels.ndim == 2:
+        return from_array(pixels)
     if pixels.dtype.kind not in "iuf" or not pixels.size:
         return None
     if pixels.ndim == 3 and pixels.shape[2] <= 4:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from shapeyard.datasets.dataset import Dataset
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.entry import Skipped
-from shapeyard.datasets.sources.file import natural_key
-from shapeyard.datasets.survey import spread
+from shapeyard.datasets.files.file import natural_key
+from shapeyard.datasets.sampling import for_at_most, spread
 from shapeyard.errors import UnusableShapeError
 
-#: Decoding stops after this many pixels, a few seconds' worth.
-_PIXEL_BUDGET = 500_000_000
+#: Decoding stops after this long.
+_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,14 @@ class Inspection:
 
 
 def inspect_dataset(dataset: Dataset, sample: int) -> Inspection:
-    failures, decoded, pixels = {}, 0, 0
+    failures, decoded = {}, 0
     chosen = spread(dataset.entries, sample)
-    for entry, payload in zip(chosen, dataset.payloads(chosen), strict=True):
+    for entry, payload in for_at_most(_SECONDS, zip(chosen, dataset.payloads(chosen), strict=True)):
         decoded += 1
         try:
-            pixels += decode(payload, dataset.decoding).mask.size
+            decode(payload, dataset.decoding)
         except UnusableShapeError as error:
             failures[entry] = Skipped(entry.source, entry.item, str(error))
-        if pixels > _PIXEL_BUDGET:
-            break
     sizes = Counter(entry.label for entry in dataset.entries)
     sizes -= Counter(entry.label for entry in failures)
     return Inspection(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field, field_validator
 
+from shapeyard.datasets.objects.options import Cutting
 from shapeyard.parameters import Settings
 
 #: In the order of Shapeyard's own directions 0 to 7.
@@ -31,7 +32,19 @@ class Instances(StrEnum):
     NO = "no"
 
 
-class Reading(Settings):
+class YAxis(StrEnum):
+    AUTO = "auto"
+    UP = "up"
+    DOWN = "down"
+
+
+class Coordinates(StrEnum):
+    AUTO = "auto"
+    PLANAR = "planar"
+    DEGREES = "degrees"
+
+
+class Reading(Cutting):
     """How a user's files become labelled shapes."""
 
     labels: Path | None = Field(None, description="A CSV or TSV table of file names and labels.")
@@ -55,6 +68,14 @@ class Reading(Settings):
     )
     instances: Instances = Field(
         Instances.AUTO, description="Whether images hold one shape for each pixel value."
+    )
+    y_axis: YAxis = Field(
+        YAxis.AUTO,
+        description="Which way y points in outlines. "
+        "auto: down in QuPath, LabelMe, YOLO and ImageJ files, and up in all others.",
+    )
+    coordinates: Coordinates = Field(
+        Coordinates.AUTO, description="Whether outlines are planar, or in longitude and latitude."
     )
     chain_numbering: str | None = Field(
         None,
@@ -92,3 +113,9 @@ class Decoding(Settings):
     merge_instances: bool = False
     #: None where the set holds no chain codes.
     chain_numbering: str | None = None
+    #: As the user forced them for outlines.
+    y_axis: YAxis = YAxis.AUTO
+    coordinates: Coordinates = Coordinates.AUTO
+    cutting: Cutting = Cutting()
+    #: Whether the set's shapes are usually in several pieces.
+    in_pieces: bool = False

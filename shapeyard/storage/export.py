@@ -42,14 +42,21 @@ def write_measures(shapes: ShapeFile, path: Path) -> None:
     def rows() -> Iterator[list[object]]:
         kinds = list(Measures.__annotations__.values())
         for batch in _batches(shapes):
-            names, table = shapes.names, shapes.descriptors.measures[batch].tolist()
-            columns = (names.source[batch], names.item[batch], names.label[batch], table)
-            for *text, values in zip(*columns, strict=True):
-                numbers = (round(kind(each), 3) for kind, each in zip(kinds, values, strict=True))
-                yield [*text, *numbers]
+            names, described = shapes.names, shapes.descriptors
+            columns = (names.source, names.item, names.label, described.measures, described.units)
+            for *text, values, unit in zip(*(each[batch] for each in columns), strict=True):
+                numbers = (kind(each) for kind, each in zip(kinds, values, strict=True))
+                yield [*text, *map(_rounded, numbers), unit]
 
     with replacing(path) as temporary:
-        write_table(temporary, ["source", "item", "label", *Measures._fields], rows())
+        write_table(temporary, ["source", "item", "label", *Measures._fields, "unit"], rows())
+
+
+def _rounded(number: float) -> float:
+    """Keep six significant digits, and all before the point."""
+    if not isinstance(number, float) or not math.isfinite(number):
+        return number
+    return round(number) if number.is_integer() or abs(number) >= 1e5 else float(f"{number:.6g}")
 
 
 def write_chain_codes(shapes: ShapeFile, path: Path) -> None:

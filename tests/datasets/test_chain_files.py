@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.decode import decode
-from shapeyard.datasets.images.grid import bounding_box
 from shapeyard.datasets.options import COMPASS, Decoding
+from shapeyard.datasets.pixels.grid import bounding_box
 from shapeyard.errors import DatasetError
 from shapeyard.geometry.contour import trace
 from tests.datasets.making import FLAG, drawn, labels_of, only, outcomes, write

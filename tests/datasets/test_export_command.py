@@ -1,4 +1,5 @@
 import csv
+import json
 
 import networkx as nx
 import numpy as np
@@ -47,7 +48,7 @@ def test_measures_are_a_row_for_each_shape(exported):
     for row, mask in zip(rows, MASKS, strict=True):
         assert (int(row["area"]), row["holes"]) == (mask.sum(), "1")
         for name, value in describe(mask).measures._asdict().items():
-            assert float(row[name]) == pytest.approx(value, abs=0.001)
+            assert json.loads(row[name]) == pytest.approx(value, rel=1e-5)
 
 
 def test_chain_codes_read_back_as_a_dataset(exported):

@@ -2,15 +2,17 @@ import io
 import os
 import shutil
 import tarfile
+import time
 import zipfile
+from itertools import permutations
 
 import numpy as np
 import pytest
 
 from shapeyard.datasets.dataset import open_dataset
-from shapeyard.datasets.sources import archives
+from shapeyard.datasets.files import archives
 from shapeyard.errors import DatasetError
-from tests.datasets.making import FLAG, PNG, labels_of, outcomes, write
+from tests.datasets.making import FLAG, PNG, encoded, labels_of, outcomes, write
 
 SET = {"cat/2.png": "cat", "cat/10.png": "cat", "猫/1.png": "猫"}
 CLUTTER = ".DS_Store cat/._2.png __MACOSX/cat/2.png cat/Thumbs.db .ipynb_checkpoints/1.png"
@@ -177,3 +179,56 @@ def test_inputs_to_classify_keep_their_names_and_fail_one_by_one(tmp_path, monke
         assert [(each.source, each.cause) for each in dataset.skipped] == [
             ("missing.png", "no such file")
         ]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_members_with_one_name_are_all_read(tmp_path, kind):
+    members = [
+        ("a/1.png", FLAG),
+        ("b/1.png", FLAG),
+        ("a/1.png", FLAG.T),
+        ("./a\\1.png", FLAG[::-1]),
+    ]
+    path = tmp_path / f"set.{kind}"
+    with (zipfile.ZipFile if kind == "zip" else tarfile.open)(path, "w") as archive:
+        for name, mask in members:
+            if kind == "zip":
+                archive.writestr(name, encoded(mask))
+            else:
+                archive.add(write(tmp_path, {"1.png": encoded(mask)}) / "1.png", name)
+    assert labels_of(path) == {"a/1.png": "a", "a/1.png#2": "a", "a/1.png#3": "a", "b/1.png": "b"}
+    assert np.array_equal(outcomes(path, labelled=True)["a/1.png#2", ""].mask, FLAG.T)
+
+
+def test_folders_that_link_to_each_other_give_each_file_once(tmp_path):
+    write(tmp_path, [f"{name}/1.png" for name in "abcdefg"])
+    for one, other in permutations("abcdefg", 2):
+        (tmp_path / one / f"to-{other}").symlink_to(tmp_path / other)
+    expected = {f"{name}/1.png": name for name in "abcdefg"}
+    assert labels_of(tmp_path) == labels_of(*tmp_path.iterdir()) == expected
+    assert len(outcomes(tmp_path / "a")) == 7
+
+
+CHAINS = "a 0000666644442222\nb 0000006644444422\n"
+
+
+@pytest.mark.parametrize("change", ["rewritten", "same time", "replaced", "removed"])
+@pytest.mark.parametrize("name", ["chains", "a.png", "a.npy", "a.zip"])
+def test_a_file_that_changes_after_it_was_listed_is_noticed(tmp_path, name, change):
+    write(tmp_path, {"chains": CHAINS, "a.png": PNG})
+    np.save(tmp_path / "a.npy", [FLAG] * 5)
+    shutil.make_archive(tmp_path / "a", "zip", write(tmp_path / "loose", "1.png"))
+    path = tmp_path / name
+    before, content = path.stat(), path.read_bytes()[::-1]
+    with open_dataset([path]) as dataset, open_dataset([path], labelled=False) as inputs:
+        time.sleep(0.02)  # File systems keep time in ticks.
+        if change in ("replaced", "removed"):
+            path.unlink()
+        if change != "removed":
+            path.write_bytes(content)
+        if change == "same time":
+            os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        with pytest.raises(DatasetError, match="changed while the dataset was read"):
+            list(dataset.payloads(dataset.entries))
+        assert all(b"changed while" in each for each in inputs.payloads(inputs.entries))

@@ -36,8 +36,8 @@ def test_a_thumbnail_is_no_page_and_lost_pages_are_reported(tmp_path):
     assert np.array_equal(only(tmp_path / "a.tif").mask, FLAG)
     tifffile.imwrite(tmp_path / "b.tif", STACK.astype("u1"))
     write(tmp_path, {"b.tif": (tmp_path / "b.tif").read_bytes()[:3000]})
-    first, lost = outcomes(tmp_path / "b.tif").values()
-    assert np.array_equal(first.mask, FLAG)
+    *whole, lost = outcomes(tmp_path / "b.tif").values()
+    assert np.array_equal([each.mask for each in whole], STACK[:2])
     assert "truncated TIFF" in lost
 
 

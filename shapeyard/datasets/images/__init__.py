@@ -1,1 +1,1 @@
-"""Pixels to masks: reading, thresholding, polarity and instance regions."""
+"""The former place of `pixels`."""

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from shapeyard.datasets.forms.suffixes import SHAPE_SUFFIXES
+from shapeyard.datasets.files.file import composed, split_name
+from shapeyard.datasets.files.rows import Row, cell
+from shapeyard.datasets.files.suffixes import SHAPE_SUFFIXES
 from shapeyard.datasets.labels import words
 from shapeyard.datasets.labels.matching import NameIndex
-from shapeyard.datasets.labels.rows import Row, cell
 from shapeyard.datasets.options import Reading
-from shapeyard.datasets.sources.file import composed, split_name
 from shapeyard.errors import DatasetError
 
 # Headings without case and separators, the most telling first.

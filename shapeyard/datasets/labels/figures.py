@@ -4,8 +4,8 @@ from collections import Counter
 from functools import lru_cache
 from statistics import median
 
+from shapeyard.datasets.files.file import split_name
 from shapeyard.datasets.labels import words
-from shapeyard.datasets.sources.file import split_name
 
 
 def figures(labels: dict[str, str | None]) -> set[str]:

@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from functools import cache
 
+from shapeyard.datasets.files.archives import ARCHIVE_SUFFIX
+from shapeyard.datasets.files.file import composed
 from shapeyard.datasets.labels import words
-from shapeyard.datasets.sources.archives import ARCHIVE_SUFFIX
-from shapeyard.datasets.sources.file import composed
 
 
 def telling_folders(folders: set[str]) -> dict[str, tuple[str, ...]]:

@@ -6,17 +6,16 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 
 from shapeyard.datasets.entry import Entry, Skipped
-from shapeyard.datasets.forms.suffixes import SPREADSHEET_SUFFIXES
+from shapeyard.datasets.files.file import File, on_disk, split_name
+from shapeyard.datasets.files.suffixes import SPREADSHEET_SUFFIXES
 from shapeyard.datasets.labels.columns import missing_column
 from shapeyard.datasets.labels.figures import figures
 from shapeyard.datasets.labels.paths import PathLabels, by_path, by_pattern
-from shapeyard.datasets.labels.table import Table, Tables
+from shapeyard.datasets.labels.table import LabelTable, Tables
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.options import LabelSource, Reading
-from shapeyard.datasets.sources.file import DISK, File, split_name
 from shapeyard.errors import DatasetError, UnusableShapeError
 
 _PLACEHOLDER, _WORD = re.compile(r"\?+|[-\u2013\u2014]+"), re.compile(r"[^\W\d_]{2}")
@@ -131,7 +130,7 @@ def _from_tables(found: Labelling, reading: Reading, *, labels: bool) -> bool:
     """Read groups, and labels if they are wanted. Returns whether the tables gave labels."""
     files = [file for file in found.tables if "submission" not in split_name(file.name)[1].lower()]
     if reading.labels:
-        files = [File(reading.labels.name, DISK, str(reading.labels))]
+        files = [on_disk(str(reading.labels), reading.labels.name)]
     asked = reading.labels or reading.label_column or reading.name_column or reading.groups
     if not asked and not (files and labels):
         return False
@@ -148,6 +147,7 @@ def _from_tables(found: Labelling, reading: Reading, *, labels: bool) -> bool:
         if column is None and table.columns.group is None:
             continue
         matched, unmatched = tables.read(table, column)
+        table.file.check_unchanged()
         if not matched:
             continue
         found.tables = [file for file in found.tables if not _is_same(file, table.file)]
@@ -192,7 +192,7 @@ def _rival(entries: list[Entry], reading: Reading) -> LabelSource:
         return LabelSource.NONE
 
 
-def _open(tables: Tables, file: File, named: bool) -> Table | None:
+def _open(tables: Tables, file: File, named: bool) -> LabelTable | None:
     try:
         if file.suffix in SPREADSHEET_SUFFIXES:
             raise UnusableShapeError("a spreadsheet; save it as CSV")
@@ -205,11 +205,10 @@ def _open(tables: Tables, file: File, named: bool) -> Table | None:
 
 
 def _is_same(file: File, other: File) -> bool:
-    on_disk = file.place is DISK and other.place is DISK
-    return Path(file.key).samefile(other.key) if on_disk else file is other
+    return file.identity == other.identity
 
 
-def _label_column(table: Table, found: Labelling, reading: Reading) -> int | None:
+def _label_column(table: LabelTable, found: Labelling, reading: Reading) -> int | None:
     columns, name = table.columns, table.file.name
     meant = columns.sure or bool(reading.labels) or "label" in split_name(name)[1].lower()
     if not columns.labels or (not meant and columns.name is None):
@@ -231,7 +230,7 @@ def _label_column(table: Table, found: Labelling, reading: Reading) -> int | Non
     )
 
 
-def _no_column(what: str, opened: list[Table]) -> DatasetError:
+def _no_column(what: str, opened: list[LabelTable]) -> DatasetError:
     if not opened:
         return DatasetError(
             f"no table has a column that names these files, so there is no column {what}; "

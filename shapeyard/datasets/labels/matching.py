@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from shapeyard.datasets.forms.suffixes import SHAPE_SUFFIXES
+from shapeyard.datasets.files.file import composed, split_name
+from shapeyard.datasets.files.suffixes import SHAPE_SUFFIXES
 from shapeyard.datasets.labels import words
-from shapeyard.datasets.sources.file import composed, split_name
 
 #: Spreadsheets drop an id's leading zeros, and pandas may add ".0".
 _NUMBER = re.compile(r"0*([0-9]+?)(?:\.0+)?")

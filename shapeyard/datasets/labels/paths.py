@@ -5,11 +5,11 @@ import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from shapeyard.datasets.files.file import composed, split_name
 from shapeyard.datasets.labels import words
 from shapeyard.datasets.labels.folders import class_depth, telling_folders
 from shapeyard.datasets.labels.names import NameLabels, is_odd, labels_in_names
 from shapeyard.datasets.options import LabelSource
-from shapeyard.datasets.sources.file import composed, split_name
 from shapeyard.errors import DatasetError
 
 _WAYS_OUT = "pass --labels TABLE, --label-pattern REGEX, or --labels-from names or none"

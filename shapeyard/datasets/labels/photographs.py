@@ -2,8 +2,8 @@
 
 from functools import cache
 
+from shapeyard.datasets.files.file import split_name
 from shapeyard.datasets.labels import words
-from shapeyard.datasets.sources.file import split_name
 
 _JPEG = (".jpg", ".jpeg")
 

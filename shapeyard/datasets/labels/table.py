@@ -7,11 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from shapeyard.datasets.entry import Entry
+from shapeyard.datasets.files.file import File, composed, split_name
+from shapeyard.datasets.files.rows import cell, first_rows, rows_of
 from shapeyard.datasets.labels.columns import Columns, find_columns
 from shapeyard.datasets.labels.matching import Fit, NameIndex
-from shapeyard.datasets.labels.rows import cell, first_rows, rows_of
 from shapeyard.datasets.options import Reading
-from shapeyard.datasets.sources.file import File, composed, split_name
 from shapeyard.errors import DatasetError
 
 _ROWS_TO_TELL = 500
@@ -21,7 +21,7 @@ _WHOLE = re.compile(r"(-?\d+)\.0")
 
 
 @dataclass(frozen=True)
-class Table:
+class LabelTable:
     file: File
     delimiter: str
     columns: Columns
@@ -45,17 +45,19 @@ class Tables:
         self._said: dict[str | tuple[str, str], _Said] = {}
         self._alike: dict[_Said, _Said] = {}
 
-    def open(self, file: File) -> Table | None:
+    def open(self, file: File) -> LabelTable | None:
         """None if it is not about these shapes."""
         for index in filter(None, (self._sources, self._items)):
             delimiter, rows = first_rows(file, index.key, _ROWS_TO_TELL)
             in_order = index is self._items
             columns = find_columns(file.name, rows, index, self._reading, in_order=in_order)
             if columns and (in_order or not self._items or columns.item is not None):
-                return Table(file, delimiter, replace(columns, item=None) if in_order else columns)
+                return LabelTable(
+                    file, delimiter, replace(columns, item=None) if in_order else columns
+                )
         return None
 
-    def read(self, table: Table, label: int | None) -> tuple[int, int]:
+    def read(self, table: LabelTable, label: int | None) -> tuple[int, int]:
         """Take in a table's rows. Returns how many of them name a shape, and how many do not."""
         file, columns = table.file, table.columns
         items = self._items if columns.item is None else None

@@ -3,16 +3,17 @@
 from contextlib import ExitStack
 from enum import Enum, auto
 
-from shapeyard.datasets.forms import suffixes
-from shapeyard.datasets.forms.arrays import ArrayFile
-from shapeyard.datasets.forms.chains import ChainFile, holds_chains
-from shapeyard.datasets.forms.coco import CocoFile
-from shapeyard.datasets.forms.holder import Holder
-from shapeyard.datasets.forms.image_files import TIFF_SIGNATURES, ImageFile, TiffPages
-from shapeyard.datasets.images.picture import has_image_signature
+from shapeyard.datasets.files import suffixes
+from shapeyard.datasets.files.archives import ARCHIVE_SUFFIX
+from shapeyard.datasets.files.file import File, split_name
+from shapeyard.datasets.formats.arrays import ArrayFile
+from shapeyard.datasets.formats.chains import ChainFile, holds_chains
+from shapeyard.datasets.formats.coco import CocoFile
+from shapeyard.datasets.formats.image_files import ImageFile, TiffPages
+from shapeyard.datasets.formats.source import ShapeSource
 from shapeyard.datasets.labels import words
-from shapeyard.datasets.sources.archives import ARCHIVE_SUFFIX
-from shapeyard.datasets.sources.file import File, split_name
+from shapeyard.datasets.pixels.image_file import has_image_signature
+from shapeyard.datasets.pixels.tiff import TIFF_SIGNATURES
 from shapeyard.errors import UnusableShapeError
 
 
@@ -59,7 +60,7 @@ def kind_of(file: File) -> Kind:
     raise UnusableShapeError("not an image, an array, COCO JSON or chain codes")
 
 
-def open_holder(file: File, kind: Kind, stack: ExitStack) -> Holder:
+def open_source(file: File, kind: Kind, stack: ExitStack) -> ShapeSource:
     match kind:
         case Kind.TIFF:
             return TiffPages(file, stack)

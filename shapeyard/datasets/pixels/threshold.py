@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from shapeyard.datasets.images.grid import border, solid
+from shapeyard.datasets.pixels.grid import border, solid
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 

@@ -5,10 +5,10 @@ import os
 from itertools import chain, islice, product
 from pathlib import Path
 
-from shapeyard.datasets.forms.suffixes import SHAPE_SUFFIXES, TABLE_SUFFIXES
-from shapeyard.datasets.labels.rows import DELIMITERS
+from shapeyard.datasets.files.file import on_disk, split_name
+from shapeyard.datasets.files.rows import DELIMITERS
+from shapeyard.datasets.files.suffixes import SHAPE_SUFFIXES, TABLE_SUFFIXES
 from shapeyard.datasets.limits import blaming_the_file
-from shapeyard.datasets.sources.file import DISK, File, split_name
 from shapeyard.errors import UnusableShapeError
 
 
@@ -17,7 +17,7 @@ def paths_listed_in(given: list[str], *, with_list: bool) -> list[str]:
 
     ``with_list`` keeps the list among them, since it may hold labels too.
     """
-    file = File(given[0], DISK, given[0])
+    file = on_disk(given[0], given[0])
     if len(given) > 1 or file.suffix not in TABLE_SUFFIXES or not os.path.isfile(file.key):  # noqa: PTH113
         return given
     try:

@@ -1,103 +1,56 @@
-"""What a sample of a set says about all of it: polarity, label images and chain numbering."""
+"""What a sample of a set's pictures says about all of them: polarity, and label images."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from shapeyard.datasets.contents import Contents, region_entry
-from shapeyard.datasets.decode import picture_in
-from shapeyard.datasets.entry import Entry
-from shapeyard.datasets.forms.kinds import Kind
-from shapeyard.datasets.forms.numbering import tell_numbering
-from shapeyard.datasets.images.mask import is_cut_out
-from shapeyard.datasets.images.picture import Picture
-from shapeyard.datasets.images.polarity import Vote, usual_foreground, vote
-from shapeyard.datasets.images.regions import instances_in
 from shapeyard.datasets.limits import blaming_the_file
-from shapeyard.datasets.options import Decoding, Foreground, Instances, Reading
-from shapeyard.datasets.payload import unpack
-from shapeyard.errors import DatasetError, UnusableShapeError
+from shapeyard.datasets.options import Coordinates, Decoding, Foreground, Instances, Reading, YAxis
+from shapeyard.datasets.pixels.label_images import Likeness, as_label_image
+from shapeyard.datasets.pixels.mask import is_cut_out
+from shapeyard.datasets.pixels.polarity import Vote, usual_foreground, vote
+from shapeyard.datasets.pixels.raster import Raster
+from shapeyard.datasets.sampling import SAMPLE_SIZE, spread
+from shapeyard.errors import UnusableShapeError
 
 Item = TypeVar("Item")
 
-SAMPLE_SIZE = 64
 #: The sample ends early after this many pixels.
 _PIXEL_BUDGET = 200_000_000
 #: So many clear images of the other polarity outweigh a model's memory of its set.
 _OUTWEIGHING_VOTES = 20
-_PICTURES = (Kind.IMAGE, Kind.TIFF, Kind.ARRAYS)
 
 
 @dataclass
 class Survey:
     votes: list[Vote] = field(default_factory=list)
     cut_outs: int = 0
-    #: For each picture that looks like a label image, whether its regions are numbered.
-    label_images: list[bool] = field(default_factory=list)
+    label_images: list[Likeness] = field(default_factory=list)
 
     @property
     def found_instances(self) -> bool:
         """Regions in arbitrary tones count only if many pictures have them."""
         others = len(self.votes) + self.cut_outs
-        return any(self.label_images) or 3 * len(self.label_images) > others
+        return Likeness.SURE in self.label_images or (
+            3 * self.label_images.count(Likeness.APART) > others
+        )
 
 
-def spread(entries: Sequence[Item], count: int) -> list[Item]:
-    """Up to `count` entries from all over the listing, in its order.
-
-    Steps of the golden ratio fall in with no period, such as every second image being inverted.
-    """
-    if len(entries) <= count:
-        return list(entries)
-    positions = {int(step * 0.6180339887498949 % 1 * len(entries)) for step in range(count)}
-    return [entries[position] for position in sorted(positions)]
-
-
-def survey_pictures(contents: Contents, entries: list[Entry]) -> Survey:
-    pictures = [entry for entry in entries if contents.kinds[entry.file] in _PICTURES]
-    return survey_of(pictures, lambda entry: picture_in(contents.payload(entry)))
-
-
-def survey_of(items: Sequence[Item], picture_of: Callable[[Item], Picture | None]) -> Survey:
+def survey_of(items: Sequence[Item], raster_of: Callable[[Item], Raster | None]) -> Survey:
     survey, pixels = Survey(), 0
     for item in spread(items, SAMPLE_SIZE):
         with suppress(UnusableShapeError), blaming_the_file("unusable pixel values"):
-            if pixels > _PIXEL_BUDGET or not (picture := picture_of(item)):
+            if pixels > _PIXEL_BUDGET or not (raster := raster_of(item)):
                 continue
-            pixels += picture.planes[0].size
-            if is_cut_out(picture):
+            pixels += raster.planes[0].size
+            if found := as_label_image(raster):
+                survey.label_images.append(found.likeness)
+            elif is_cut_out(raster):
                 survey.cut_outs += 1
-            elif regions := instances_in(picture):
-                survey.label_images.append(regions.numbered)
             else:
-                survey.votes.append(vote(picture.planes))
+                survey.votes.append(vote(raster.planes))
     return survey
-
-
-def split_instances(contents: Contents, entries: list[Entry], asked: bool) -> Iterator[Entry]:
-    """Every label image as its regions. This has to read every picture."""
-    for entry in entries:
-        values = []
-        if contents.kinds[entry.file] in _PICTURES:
-            with suppress(UnusableShapeError), blaming_the_file("unusable pixel values"):
-                regions = contents.regions(entry)
-                if regions and (asked or regions.numbered or regions.look_like_instances()):
-                    values = regions.labels
-        yield from [region_entry(entry, value) for value in values] or [entry]
-
-
-def chain_numbering(contents: Contents, entries: list[Entry], expected: str | None) -> str | None:
-    chains = [entry for entry in entries if contents.kinds[entry.file] is Kind.CHAINS]
-    if not chains:
-        return expected
-    sample = [unpack(contents.payload(entry))[1] for entry in spread(chains, SAMPLE_SIZE)]
-    if numbering := tell_numbering([each for each in sample if each.isdigit()], expected):
-        return numbering
-    raise DatasetError(
-        f"no numbering of directions closes the chains in {chains[0].source}; "
-        "pass --chain-numbering, such as e-ccw for Freeman's (0 is east, counter-clockwise)"
-    )
 
 
 def settle(survey: Survey, reading: Reading, numbering: str | None, trained: Decoding) -> Decoding:
@@ -121,6 +74,11 @@ def settle(survey: Survey, reading: Reading, numbering: str | None, trained: Dec
         cropped=cropped,
         merge_instances=merges_instances(reading, trained),
         chain_numbering=numbering,
+        y_axis=trained.y_axis if reading.y_axis is YAxis.AUTO else reading.y_axis,
+        coordinates=trained.coordinates
+        if reading.coordinates is Coordinates.AUTO
+        else reading.coordinates,
+        cutting=reading.over(trained.cutting),
     )
 
 

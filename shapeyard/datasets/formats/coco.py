@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from shapeyard.datasets.forms.holder import Part
+from shapeyard.datasets.files.file import File
+from shapeyard.datasets.formats.source import ListedShape
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.payload import Form, pack
-from shapeyard.datasets.sources.file import File
 from shapeyard.errors import UnusableShapeError
 
 
@@ -29,11 +29,11 @@ class CocoFile:
             str(each.get("id")): each.get("name") for each in document.get("categories") or []
         }
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[ListedShape]:
         for number, annotation in enumerate(self._annotations, 1):
             category, image = annotation.get("category_id"), annotation.get("image_id")
             label = self._categories.get(str(category)) or category
-            yield Part(
+            yield ListedShape(
                 str(annotation.get("id", number)),
                 None if label is None else str(label).strip() or None,
                 None if image is None else str(image),

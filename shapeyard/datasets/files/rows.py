@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from shapeyard.datasets.sources.file import File
+from shapeyard.datasets.files.file import File
 from shapeyard.errors import DatasetError
 
 DELIMITERS = ",;\t| "

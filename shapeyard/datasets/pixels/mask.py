@@ -2,29 +2,32 @@
 
 import numpy as np
 
-from shapeyard.datasets.images.edge import drawing_within_edge
-from shapeyard.datasets.images.grid import bounding_box, is_rectangle, solid, varies
-from shapeyard.datasets.images.picture import Picture
-from shapeyard.datasets.images.polarity import clear_foreground, fits_the_set, foreground
-from shapeyard.datasets.images.regions import instances_in, numbered_instances_in
-from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.options import Decoding, Foreground
+from shapeyard.datasets.pixels.edge import drawing_within_edge
+from shapeyard.datasets.pixels.grid import bounding_box, is_rectangle, solid, varies
+from shapeyard.datasets.pixels.label_images import Likeness, as_label_image
+from shapeyard.datasets.pixels.polarity import clear_foreground, fits_the_set, foreground
+from shapeyard.datasets.pixels.raster import Raster
+from shapeyard.datasets.pixels.threshold import lighter_side
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
 
-def mask_of(picture: Picture, decoding: Decoding) -> tuple[Array, tuple[int, int]]:
-    """The mask, and its origin in the picture."""
-    if decoding.merge_instances and (regions := instances_in(picture)):
-        return regions.values != regions.ground, (0, 0)
-    if not is_cut_out(picture) and (regions := numbered_instances_in(picture)):
-        raise UnusableShapeError(
-            f"it looks like a label image of {len(regions.labels)} shapes; "
-            "pass --instances yes, or --instances no to read it as one"
-        )
-    planes, origin = picture.planes, (0, 0)
-    if picture.alpha is not None and is_cut_out(picture):
-        opaque = lighter_side([picture.alpha])
+def mask_of(raster: Raster, decoding: Decoding) -> tuple[Array, tuple[int, int]]:
+    """The mask, and its origin in the raster."""
+    if found := as_label_image(raster):
+        if decoding.merge_instances:
+            return found.regions.foreground, (0, 0)
+        if found.likeness is not Likeness.APART:
+            raise UnusableShapeError(
+                f"it looks like a label image of {len(found.regions.labels)} shapes; "
+                "pass --instances yes, or --instances no to read it as one"
+            )
+    if raster.doubt and decoding.foreground is Foreground.AUTO:
+        raise UnusableShapeError(raster.doubt)
+    planes, origin = raster.planes, (0, 0)
+    if raster.alpha is not None and is_cut_out(raster):
+        opaque = lighter_side([raster.alpha])
         rows, columns = bounding_box(opaque)
         inside = opaque[rows, columns]
         # An opaque sheet with a drawing on it, in a transparent margin, is not itself the shape.
@@ -42,9 +45,9 @@ def mask_of(picture: Picture, decoding: Decoding) -> tuple[Array, tuple[int, int
     return (light if foreground(light, decoding) is Foreground.LIGHT else ~light), origin
 
 
-def is_cut_out(picture: Picture) -> bool:
+def is_cut_out(raster: Raster) -> bool:
     """Whether part of the picture is transparent, and part is not."""
-    return picture.alpha is not None and bool(picture.alpha.min() < picture.alpha.max() / 2)
+    return raster.alpha is not None and bool(raster.alpha.min() < raster.alpha.max() / 2)
 
 
 def _extended(plane: Array, sheet: Array) -> Array:

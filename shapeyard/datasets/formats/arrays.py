@@ -13,11 +13,11 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from shapeyard.datasets.forms.holder import Part
+from shapeyard.datasets.files.file import File, natural_key, split_name
+from shapeyard.datasets.formats.source import ListedShape
 from shapeyard.datasets.labels import words
 from shapeyard.datasets.limits import MAX_EXPANDED_BYTES, check_bytes, check_pixels
 from shapeyard.datasets.payload import pack_pixels
-from shapeyard.datasets.sources.file import File, natural_key, split_name
 from shapeyard.errors import DatasetError, UnusableShapeError
 from shapeyard.ragged import Array
 
@@ -122,7 +122,7 @@ class Stored:
 class ArrayFile:
     def __init__(self, file: File, stack: ExitStack) -> None:
         stream = stack.enter_context(file.open())
-        self._faults: list[Part] = []
+        self._faults: list[ListedShape] = []
         if file.suffix == ".npy":
             arrays = [Stored(split_name(file.name)[1], stream, file.size)]
         else:
@@ -136,7 +136,7 @@ class ArrayFile:
         masks = {_subject(each) for each in others if words.MASK_WORD.search(each.name)}
         for array in others:
             if fault := array.fault or _fault_among(array, counts, masks):
-                self._faults.append(Part(self._key(array), fault=fault))
+                self._faults.append(ListedShape(self._key(array), fault=fault))
             else:
                 self.stacks.append(array)
         self._starts = [0, *accumulate(array.count for array in self.stacks)]
@@ -149,20 +149,20 @@ class ArrayFile:
                     raise UnusableShapeError("it expands past 16 GiB; save it as a .npy file")
                 yield Stored(name, stack.enter_context(archive.open(member)), member.file_size)
             except UnusableShapeError as error:
-                self._faults.append(Part(name, fault=str(error)))
+                self._faults.append(ListedShape(name, fault=str(error)))
 
     def _key(self, array: Stored) -> str:
         return array.name if self._named else ""
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[ListedShape]:
         for array in self.stacks:
             key = self._key(array)
             if array.is_picture:
-                yield Part(key)
+                yield ListedShape(key)
                 continue
             labels = labels_for(array.name, array.count, self.lists) or [None] * array.count
             for index, label in enumerate(labels):
-                yield Part(f"{key}/{index}" if key else str(index), label)
+                yield ListedShape(f"{key}/{index}" if key else str(index), label)
         yield from self._faults
 
     def payload(self, part: int) -> bytes:

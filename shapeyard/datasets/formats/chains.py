@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import IO
 
-from shapeyard.datasets.forms.chain_lines import (
+from shapeyard.datasets.files.file import File
+from shapeyard.datasets.formats.chain_lines import (
     MAX_LINE,
     TELLING_LENGTH,
     Header,
@@ -17,9 +18,8 @@ from shapeyard.datasets.forms.chain_lines import (
     says_something,
     split,
 )
-from shapeyard.datasets.forms.holder import Part
+from shapeyard.datasets.formats.source import ListedShape
 from shapeyard.datasets.payload import Form, pack
-from shapeyard.datasets.sources.file import File
 
 _LINES_TO_TELL = 50
 #: No date, id or row of counts is as long.
@@ -54,9 +54,9 @@ class ChainFile:
         self._reader = _records(self._text, self._labelled)
         self._next = 0
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[ListedShape]:
         for number, record in _records(self._text, self._labelled):
-            yield Part(str(number), sys.intern(record.label) or None, fault=record.fault)
+            yield ListedShape(str(number), sys.intern(record.label) or None, fault=record.fault)
 
     def payload(self, part: int) -> bytes:
         if part < self._next:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeyard.datasets.images.edge import Drawing, drawing_within_edge
-from shapeyard.datasets.images.grid import border
-from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.options import Decoding, Foreground
+from shapeyard.datasets.pixels.edge import Drawing, drawing_within_edge
+from shapeyard.datasets.pixels.grid import border
+from shapeyard.datasets.pixels.threshold import lighter_side
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 
-class Part(NamedTuple):
+class ListedShape(NamedTuple):
     """One shape of a file, or one thing in it that should have been a shape."""
 
     item: str = ""
@@ -15,9 +15,9 @@ class Part(NamedTuple):
     fault: str | None = None
 
 
-class Holder(Protocol):
+class ShapeSource(Protocol):
     """An open file. Its parts are numbered from 0 in the order of `parts`, faulty ones too."""
 
-    def parts(self) -> Iterator[Part]: ...
+    def parts(self) -> Iterator[ListedShape]: ...
 
     def payload(self, part: int) -> bytes: ...

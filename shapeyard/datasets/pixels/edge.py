@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeyard.datasets.images.grid import border, varies
-from shapeyard.datasets.images.threshold import lighter_side
 from shapeyard.datasets.options import Foreground
+from shapeyard.datasets.pixels.grid import border, varies
+from shapeyard.datasets.pixels.threshold import lighter_side
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 

@@ -1,0 +1,1 @@
+"""Step 1: folders, archives and named files become one list of files."""

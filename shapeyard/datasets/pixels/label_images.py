@@ -1,0 +1,152 @@
+"""Telling a label image, which holds a shape for each pixel value, from a picture of one shape."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from shapeyard.datasets.pixels.grid import solid
+from shapeyard.datasets.pixels.raster import Raster
+from shapeyard.datasets.pixels.regions import NOTHING, Regions, regions_of
+from shapeyard.datasets.pixels.threshold import LEAST_PIXELS, TONE_CONTRAST
+from shapeyard.ragged import Array
+
+#: Of a label image's values, this share have an inside. Anti-aliasing and noise have none.
+_SOLID_SHARE = 0.75
+#: Regions that lie apart have this share of their outlines on the ground.
+_APART_SHARE = 0.9
+#: From this many on, regions that look like cells are no parts of one drawn object.
+_CROWD = 4
+#: A cell covers this share of the square on its longer side. Stripes and arcs cover less.
+_COMPACT_SHARE = 0.15
+_MAX_PIECES = 200_000
+
+
+class Likeness(Enum):
+    """How much a picture of several flat regions is like a label image."""
+
+    #: Its regions have a program's numbers, or are a crowd of cells in any colours.
+    SURE = auto()
+    #: A few regions in arbitrary tones lie apart. They count if many pictures are so.
+    APART = auto()
+    #: A few cells in arbitrary tones touch, and may be one object.
+    DOUBTFUL = auto()
+
+
+class LabelImage(NamedTuple):
+    regions: Regions
+    likeness: Likeness
+
+
+def as_label_image(raster: Raster) -> LabelImage | None:
+    """Return None for a picture of one shape. That is quick for masks and for photographs."""
+    plane = raster.planes[0] if raster.numbers is None else raster.numbers
+    if raster.lossy or _is_noisy(plane) or (raster.numbers is not None and _is_two_valued(plane)):
+        return None
+    regions = regions_of(raster)
+    if not regions or not _is_flat(regions):
+        return None
+    if is_numbered(regions):
+        return LabelImage(regions, Likeness.SURE)
+    if _is_retouched_mask(regions):
+        return None
+    pieces = regions.pieces(regions.foreground)
+    cells = _cells_among(pieces, len(regions.labels))
+    if cells >= _CROWD and (NOTHING not in regions.distinct or not _lie_apart(regions)):
+        # Displays cycle through a few colours, so one colour may mark several cells.
+        is_cycled = cells > max(len(regions.labels), 2 * _CROWD)
+        return LabelImage(pieces if is_cycled else regions, Likeness.SURE)
+    if _lie_apart(regions):
+        return (
+            None
+            if raster.alpha is not None and cells < _CROWD
+            else LabelImage(regions, Likeness.APART)
+        )
+    if cells == len(regions.labels) and (cells > 2 or _meet_at_a_neck(regions)):
+        return LabelImage(regions, Likeness.DOUBTFUL)
+    return None
+
+
+def is_numbered(regions: Regions) -> bool:
+    """Tell whether the values are ids, as programs give them, and no tones that people choose."""
+    if not regions.are_numbers or not regions.labels or regions.labels[0] < 0:
+        return False
+    count, low, high = len(regions.labels), regions.labels[0], regions.labels[-1]
+    is_dense = high - low < 2 * count
+    if regions.ground == 0:
+        is_small = (
+            high < 64 or high < min(2 * count, 250) or (is_dense and 1 < count < 4 and high < 240)
+        )
+        return is_small or 255 < high < 2**15 or high >= 2**16 or (is_dense and 255 < high < 65535)
+    if regions.ground == NOTHING and count < 3:
+        return False  # A clipped raster of two classes, maybe.
+    return is_dense and (low <= 2 or high > 255)
+
+
+def _is_noisy(plane: Array) -> bool:
+    rows = plane[:: len(plane) // 64 + 1]
+    changes = (rows[:, 1:] != rows[:, :-1]) & (rows[:, 1:] == rows[:, 1:])  # NaN is no change.
+    return bool(np.count_nonzero(changes) > rows.size / 3)
+
+
+def _is_two_valued(plane: Array) -> bool:
+    extremes = (np.count_nonzero(plane == value) for value in (plane.min(), plane.max()))
+    return bool(sum(extremes) >= plane.size)
+
+
+def _is_flat(regions: Regions) -> bool:
+    values, first, last = regions.runs
+    if len(np.unique(values[last - first > 1])) < _SOLID_SHARE * len(regions.distinct):
+        return False
+    cores = np.unique(regions.values[1:-1, 1:-1][solid(regions.values)])
+    return bool(np.isin(cores, regions.labels).sum() >= max(2, _SOLID_SHARE * len(regions.labels)))
+
+
+def _is_retouched_mask(regions: Regions) -> bool:
+    """Tell a black and white mask in which an editor left a patch of a slightly different tone."""
+    tones = regions.distinct
+    if not regions.are_numbers or len(tones) > 3 or not 240 <= tones[-1] <= 255:
+        return False
+    return bool(np.diff(tones).min() < TONE_CONTRAST)
+
+
+def _lie_apart(regions: Regions) -> bool:
+    outlines = on_ground = 0
+    inside = regions.foreground
+    for values, mask in ((regions.values, inside), (regions.values.T, inside.T)):
+        outlines += int(np.count_nonzero((values[1:] != values[:-1]) & (mask[1:] | mask[:-1])))
+        on_ground += int(np.count_nonzero(mask[1:] != mask[:-1]))
+    # The classes of a raster that is clipped to one area touch, however little.
+    return on_ground >= (1 if regions.ground == NOTHING else _APART_SHARE) * outlines
+
+
+def _cells_among(pieces: Regions, tones: int) -> int:
+    """Count the compact pieces, if they make up the picture and none dwarfs the others."""
+    if len(pieces.distinct) > _MAX_PIECES:
+        return 0
+    values, first, last = pieces.runs
+    areas = np.bincount(np.searchsorted(pieces.distinct, values), last - first + 1)
+    large = (pieces.distinct > 0) & (areas >= LEAST_PIXELS)
+    numbers, areas, boxes = pieces.distinct[large], areas[large], pieces.boxes[large]
+    if len(numbers) < 2:
+        return 0
+    sides, middles = boxes[:, 2:] - boxes[:, :2], (boxes[:, 2:] + boxes[:, :2] - 1) // 2
+    # The enlarged pixels of a small picture are rectangles, whose tones come again.
+    if np.mean(areas == sides.prod(axis=1)) > 0.5 and len(numbers) > tones:
+        return 0
+    is_cell = areas >= _COMPACT_SHARE * sides.max(axis=1) ** 2
+    is_cell &= pieces.values[middles[:, 0], middles[:, 1]] == numbers
+    is_cell &= areas > 0.05 * np.median(areas)
+    is_even = areas.max() < (0.5 if len(numbers) >= _CROWD else 0.8) * areas.sum()
+    return int(is_cell.sum()) if is_even and areas[is_cell].sum() > 0.6 * areas.sum() else 0
+
+
+def _meet_at_a_neck(regions: Regions) -> bool:
+    """Tell whether each region is nearly convex, and all together are less so."""
+    from skimage.morphology import convex_hull_image
+
+    def solidity(mask: Array) -> float:
+        return float(np.count_nonzero(mask) / np.count_nonzero(convex_hull_image(mask)))
+
+    least = min(solidity(regions.cut_out(value)[0]) for value in regions.labels)
+    return least > 0.85 and solidity(regions.foreground) < least - 0.02

@@ -1,1 +1,0 @@
-"""Folders, archives and named files as one list of files."""
