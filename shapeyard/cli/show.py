@@ -1,5 +1,6 @@
 """`shapeyard show`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from shapeyard.parameters import Extraction
 
 Image = Annotated[str, typer.Argument(help="A file with one shape, or with --item several.")]
 Item = Annotated[
-    str | None, typer.Option(help="The page, line, pixel value or annotation id of the shape.")
+    str | None, typer.Option(help="The shape's object number, page, line, pixel value or id.")
 ]
 Out = Annotated[
     Path | None,
@@ -20,23 +21,40 @@ Out = Annotated[
 ]
 
 
+class SkeletonKind(StrEnum):
+    SIGNIFICANT = "significant"
+    PAPER = "paper"
+
+
+Skeleton = Annotated[
+    SkeletonKind,
+    typer.Option(help="The skeleton that is measured, or the paper's, along which paths run."),
+]
+
+
 @with_settings
 def show(
-    image: Image, reading: Reading, extraction: Extraction, item: Item = None, out: Out = None
+    image: Image,
+    reading: Reading,
+    extraction: Extraction,
+    item: Item = None,
+    out: Out = None,
+    skeleton: Skeleton = SkeletonKind.SIGNIFICANT,
 ) -> None:
-    """Draw a shape's contour, polygon, pruned skeleton and paths.
+    """Draw a shape's contour, polygon, skeleton and paths.
 
     Example: shapeyard show bird07.png --out bird.svg
     """
     path = picture_path(out, image, item, "show")
 
-    from shapeyard.geometry.description import describe
+    from shapeyard.geometry.description import describe_silhouette
     from shapeyard.report.figures.description import description_picture
     from shapeyard.report.one_shape import read_one
     from shapeyard.report.text import last_part
 
     shape = read_one(image, item, reading)
-    picture = description_picture(describe(shape.silhouette.mask, **extraction.model_dump()))
+    description = describe_silhouette(shape.silhouette, extraction)
+    picture = description_picture(description, paper_skeleton=skeleton is SkeletonKind.PAPER)
     picture.headline(last_part(shape.name))
     picture.save(path)
     print(path)

@@ -13,15 +13,16 @@ from numpy.typing import ArrayLike
 from shapeyard.ragged import Array
 
 STEPS = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)], np.int32)
+STEP_LENGTHS = np.hypot(*STEPS.T.astype(np.float64))
 
 
 def walk(code: Array, start: ArrayLike = (0, 0)) -> Array:
-    """The ``len(code) + 1`` pixels that a whole-number code visits, as an (n, 2) array."""
+    """Return the ``len(code) + 1`` pixels that a whole-number code visits, as (n, 2)."""
     points = np.empty((len(code) + 1, 2), np.int32)
     points[0], points[1:] = start, STEPS.take(code, axis=0)
     return points.cumsum(axis=0, out=points)
 
 
 def flat_steps(width: int) -> Array:
-    """Each direction as a change of index in a flattened image."""
+    """Return each direction as a change of index in a flattened image."""
     return np.asarray(STEPS[:, 0] * np.int64(width) + STEPS[:, 1])

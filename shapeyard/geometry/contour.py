@@ -8,12 +8,18 @@ from numpy.typing import ArrayLike
 
 from shapeyard.compiled import kernel
 from shapeyard.errors import UnusableShapeError
-from shapeyard.geometry.chain_code import flat_steps, walk
+from shapeyard.geometry.chain_code import STEPS, flat_steps, walk
 from shapeyard.ragged import Array, Ragged
 
-#: A component or hole below this share of the largest outline's area is a speck or a pinhole.
+#: A component below this share of the largest outline's area is a speck. A hole below it is a
+#: pinhole, unless it is clean.
 SPECK_SHARE = 0.003
-MAX_OUTLINES = 256
+#: A clean hole has this many pixels for each step of its outline, which cracks and ragged
+#: clusters of noise have not. A round hole has them from a width of 6 pixels.
+_CLEAN_PIXELS_PER_STEP = 1.35
+#: A clean hole is also this many times as large as nine in ten of the holes that are not.
+_CLEAN_ABOVE_NOISE = 4
+MAX_OUTLINES = 4096
 MAX_RUNS = 30_000_000
 MAX_CONTOUR_STEPS = 2_000_000
 
@@ -32,24 +38,38 @@ class Outlines:
     areas: Array
     specks_dropped: int = 0
     pinholes_filled: int = 0
+    #: Whether the shape reaches the edge of its image, so that part of it may be missing.
+    touches_frame: bool = False
 
     def __len__(self) -> int:
         return len(self.areas)
 
     def points(self, outline: int) -> Array:
-        """(n, 2) pixels of one outline, without the first one repeated at the end."""
+        """Return the (n, 2) pixels of one outline, without the first one repeated at the end."""
         code = self.codes[outline]
         return walk(code, self.starts[outline])[: max(len(code), 1)]
 
     def take(self, rows: ArrayLike) -> Self:
+        """Return only the given outlines, in that order."""
         rows = np.asarray(rows, np.int64)
         return replace(
             self, starts=self.starts[rows], codes=self.codes.take(rows), areas=self.areas[rows]
         )
 
 
-def trace(mask: ArrayLike) -> Outlines:
-    """Trace a 2-D mask, whose nonzero pixels are the shape, leaving out specks and pinholes.
+def trace(
+    mask: ArrayLike, origin: tuple[int, int] = (0, 0), image_size: tuple[int, int] | None = None
+) -> Outlines:
+    """Trace the outlines of a mask, leaving out specks and pinholes.
+
+    Parameters
+    ----------
+    mask : array-like of shape (height, width)
+        Its nonzero pixels are the shape.
+    origin : (int, int), default=(0, 0)
+        The row and column of ``mask[0, 0]`` in the image, whose coordinates the result has.
+    image_size : (int, int), optional
+        The height and width of that image. By default the mask's own edge is the frame.
 
     >>> trace([[0, 1, 1],
     ...        [0, 1, 1]]).codes[0].tolist()
@@ -65,11 +85,9 @@ def trace(mask: ArrayLike) -> Outlines:
     firsts = np.flatnonzero(rises) + 1
     moves = flat_steps(width)
     areas, lengths = np.zeros((2, runs), np.int32)
-    _measure(image, moves, firsts, areas, lengths, np.empty(0, np.uint8))
+    _follow_all(image, moves, firsts, areas, lengths, np.empty(0, np.uint8))
 
-    sizes = np.abs(areas)
-    kept = np.flatnonzero(sizes >= SPECK_SHARE * sizes.max())
-    kept = kept[np.argsort(-sizes[kept], kind="stable")[:MAX_OUTLINES]]
+    kept = _worth_keeping(padded, firsts, areas, lengths)
     if (steps := int(lengths[kept].sum())) > MAX_CONTOUR_STEPS:
         raise UnusableShapeError(
             f"too complex: {steps:,} contour steps; the limit is {MAX_CONTOUR_STEPS:,}"
@@ -77,17 +95,50 @@ def trace(mask: ArrayLike) -> Outlines:
     codes = Ragged.from_lengths(np.empty(steps, np.uint8), lengths[kept])
     for code, first in zip(codes, firsts[kept], strict=True):
         _follow(image, moves, first, code)
+    starts = np.empty((len(kept), 2), np.int32)
+    starts[:, 0], starts[:, 1] = np.divmod(firsts[kept], width)
+    starts += np.array(origin, np.int32) - 1
+    top, left = (0, 0) if image_size else origin
+    height, width = image_size or (padded.shape[0] - 2, padded.shape[1] - 2)
+    frame = np.array([top, left, top + height - 1, left + width - 1])
     return Outlines(
-        starts=(np.column_stack(np.divmod(firsts[kept], width)) - 1).astype(np.int32),
+        starts=starts,
         codes=codes,
         areas=areas[kept],
         specks_dropped=int(np.count_nonzero(areas > 0) - np.count_nonzero(areas[kept] > 0)),
         pinholes_filled=int(np.count_nonzero(areas < 0) - np.count_nonzero(areas[kept] < 0)),
+        touches_frame=_reaches(frame, starts, codes.values, codes.offsets, STEPS),
     )
 
 
+def _worth_keeping(padded: Array, firsts: Array, areas: Array, lengths: Array) -> Array:
+    """Return the runs that start the outlines to keep, largest outline first."""
+    sizes = np.abs(areas)
+    keep = sizes >= SPECK_SHARE * sizes.max()
+    small_holes = np.flatnonzero((areas < 0) & ~keep)
+    if len(small_holes):
+        clean = small_holes[_are_clean(sizes[small_holes], lengths[small_holes])]
+        if len(clean) and areas.max(where=~keep, initial=0) > sizes[clean].min():
+            # A hole within a speck goes with that speck.
+            from scipy import ndimage
+
+            components = ndimage.label(padded, np.ones((3, 3)))[0].ravel()[firsts]
+            clean = clean[np.isin(components[clean], components[keep & (areas > 0)])]
+        keep[clean] = True
+    kept = np.flatnonzero(keep)
+    return kept[np.argsort(-sizes[kept], kind="stable")[:MAX_OUTLINES]]
+
+
+def _are_clean(sizes: Array, steps: Array) -> Array:
+    """Tell holes that were drilled or eaten from the pinholes and cracks that noise leaves."""
+    clean: Array = sizes >= _CLEAN_PIXELS_PER_STEP * steps
+    if clean.any() and np.count_nonzero(~clean) > np.count_nonzero(clean):
+        clean &= sizes >= _CLEAN_ABOVE_NOISE * np.quantile(sizes[~clean], 0.9)
+    return clean
+
+
 def _padded(mask: ArrayLike) -> Array:
-    """A uint8 copy with a margin of background, so that shapes may touch the frame."""
+    """Return a uint8 copy with a margin of background, so that shapes may touch the frame."""
     mask = np.asarray(mask)
     if mask.ndim != 2 or mask.dtype.kind not in "biuf":
         raise UnusableShapeError(
@@ -142,9 +193,23 @@ def _follow(image: Array, moves: Array, first: int, code: Array) -> tuple[int, i
 
 
 @kernel()
-def _measure(
+def _follow_all(
     image: Array, moves: Array, firsts: Array, areas: Array, lengths: Array, no_code: Array
 ) -> None:
+    """Follow each outline once, and note its area and length at the run that starts it."""
     for run in range(len(firsts)):
         if image[firsts[run]] != _FOLLOWED:
             areas[run], lengths[run] = _follow(image, moves, firsts[run], no_code)
+
+
+@kernel()
+def _reaches(frame: Array, starts: Array, codes: Array, offsets: Array, steps: Array) -> bool:
+    """Return whether any chain reaches the top, left, bottom or right line of ``frame``."""
+    for outline in range(len(starts)):
+        row, column = starts[outline, 0] + 0, starts[outline, 1] + 0
+        for step in range(offsets[outline], offsets[outline + 1] + 1):
+            if row <= frame[0] or column <= frame[1] or row >= frame[2] or column >= frame[3]:
+                return True
+            if step < offsets[outline + 1]:
+                row, column = row + steps[codes[step], 0], column + steps[codes[step], 1]
+    return False

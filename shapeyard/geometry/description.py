@@ -1,16 +1,17 @@
-"""Everything that the papers extract from one mask."""
+"""Everything that is extracted from one mask."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from shapeyard.geometry.contour import Outlines, trace
+from shapeyard.geometry.measures import Measures, measure
 from shapeyard.geometry.paths import Paths, both_directions, skeleton_paths
+from shapeyard.geometry.significant import SignificantSkeleton, significant_skeleton
 from shapeyard.geometry.silhouette import PIXELS, Placement, Silhouette
-from shapeyard.geometry.skeleton import STEP_LENGTHS, Skeleton, pruned_skeleton
+from shapeyard.geometry.skeleton import PaperSkeleton, pruned_skeleton
 from shapeyard.parameters import Extraction
 from shapeyard.ragged import Array
 
@@ -19,88 +20,83 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-
-class Measures(NamedTuple):
-    """In the placement's unit. Area and the counts cover the mask; the rest, its largest piece."""
-
-    area: float
-    perimeter: float
-    ends: int
-    junctions: int
-    skeleton_length: float
-    mean_width: float
-    max_width: float
-    holes: int
-    components: int
-    specks_dropped: int
-    pinholes_filled: int
+__all__ = ["Description", "Measures", "describe", "describe_outlines", "describe_silhouette"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Description:
-    """One shape. Coordinates are (row, column) in the mask's own pixels."""
+    """One shape, as `describe` returns it. Coordinates are (row, column) in its image's pixels.
+
+    A shape has two skeletons. `skeleton` keeps the significant branches, and is the one that is
+    measured. `paper_skeleton` has a branch to each convex vertex of `polygon`, as in the
+    skeleton-paths paper, and `paths` run along it.
+    """
 
     outlines: Outlines
-    #: The pruned skeleton, pixel by pixel.
-    axis: Skeleton
+    #: The paper's skeleton, pixel by pixel.
+    axis: PaperSkeleton
     #: Each path in one direction, with its pixels and its length.
     routes: Paths
     placement: Placement = PIXELS
 
     @property
     def contour(self) -> Array:
-        """(n, 2) pixels round the largest component, clockwise."""
+        """The (n, 2) pixels round the largest component, clockwise."""
         return self.outlines.points(0)
 
     @property
     def chain_code(self) -> Array:
-        """(n,) Freeman directions along `contour`."""
+        """The (n,) Freeman directions along `contour`."""
         return self.outlines.codes[0]
 
     @property
     def polygon(self) -> Array:
-        """(k, 2) vertices that discrete curve evolution kept."""
+        """The (k, 2) vertices that discrete curve evolution kept."""
         return self.axis.polygon
 
     @cached_property
+    def significant(self) -> SignificantSkeleton:
+        """The significant skeleton, as arrays."""
+        return significant_skeleton(self.outlines)
+
+    @cached_property
     def skeleton(self) -> "nx.MultiGraph":
-        """The graph of end and junction nodes."""
+        """The significant skeleton, as a graph of end and junction nodes."""
         from shapeyard.geometry.graph import skeleton_graph
 
-        return skeleton_graph(self.axis)
+        return skeleton_graph(self.significant.branches, self.significant.lengths)
+
+    @cached_property
+    def paper_skeleton(self) -> "nx.MultiGraph":
+        """The paper's skeleton, as a graph whose ends are those of `paths`."""
+        from shapeyard.geometry.graph import skeleton_graph
+
+        branches = self.axis.branches()
+        return skeleton_graph(branches, branches.lengths())
 
     @property
     def paths(self) -> Array:
-        """(n·(n − 1), M) normalised radii between every ordered pair of the n ends."""
+        """The (n·(n − 1), M) normalised radii between each ordered pair of the paper's n ends."""
         return both_directions(self.routes.radii)
 
-    @property
+    @cached_property
     def measures(self) -> Measures:
-        areas, pixel = self.outlines.areas, self.placement.pixel_size
-        # A radius reaches the centre of a background pixel, half a pixel past the edge.
-        widths = (2 * self.axis.radii - self.axis.spacing) * pixel
-        return Measures(
-            area=int(areas.sum()) * pixel**2,
-            perimeter=float(STEP_LENGTHS[self.chain_code].sum()) * pixel,
-            ends=len(self.axis.ends),
-            junctions=int(np.count_nonzero(self.axis.degrees > 2)),
-            skeleton_length=self.axis.length * pixel,
-            mean_width=float(widths.mean()),
-            max_width=float(widths.max()),
-            holes=int(np.count_nonzero(areas < 0)),
-            components=int(np.count_nonzero(areas > 0)),
-            specks_dropped=self.outlines.specks_dropped,
-            pinholes_filled=self.outlines.pinholes_filled,
-        )
+        """The area, the perimeter and the other numbers of `measures.csv`."""
+        return measure(self.outlines, self.placement, self.significant)
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: "Axes | None" = None, *, paper_skeleton: bool = False) -> "Figure":
         """Draw the contour, the polygon, the skeleton and the paths, as `shapeyard show` does.
 
-        With ``ax``, only the shape and its skeleton are drawn, into those axes.
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Draw only the shape and its skeleton, into these axes.
+        paper_skeleton : bool, default=False
+            Draw the paper's skeleton instead of the significant one.
         """
         from shapeyard.report.figures.description import plot
 
-        return plot(self, ax)
+        return plot(self, ax, paper_skeleton)
 
     def _repr_png_(self) -> bytes:
         from shapeyard.report.figures.description import description_picture
@@ -108,8 +104,7 @@ class Description:
         return description_picture(self)._repr_png_()
 
     def __repr__(self) -> str:
-        steps, ends = len(self.chain_code), len(self.axis.ends)
-        return f"<Description: {steps} contour steps, {ends} ends, {len(self.paths)} paths>"
+        return f"<Description: {len(self.chain_code)} contour steps, {len(self.paths)} paths>"
 
 
 _DEFAULT = Extraction()
@@ -118,28 +113,41 @@ _DEFAULT = Extraction()
 def describe(
     mask: ArrayLike, *, vertices: int = _DEFAULT.vertices, samples: int = _DEFAULT.samples
 ) -> Description:
-    """The contour, chain code, pruned skeleton and skeleton paths of a mask.
+    """Find the contour, the chain code, the skeletons, the paths and the measures of one shape.
 
-    ``mask`` is 2-D, and its nonzero pixels are the shape. Curve evolution keeps ``vertices``
-    vertices, and each path has ``samples`` radii. Raises `UnusableShapeError` for a blank mask.
+    Parameters
+    ----------
+    mask : array-like of shape (height, width)
+        Its nonzero pixels are the shape, even if they lie in several pieces.
+    vertices : int, default=14
+        The number of vertices that discrete curve evolution keeps for the paper's skeleton.
+    samples : int, default=50
+        The number of radii along each skeleton path.
 
+    Raises
+    ------
+    UnusableShapeError
+        If the mask is blank, or is no 2-D array of numbers.
+
+    Examples
+    --------
     >>> describe([[0, 0, 1, 0, 0],
     ...           [0, 0, 1, 0, 0],
     ...           [1, 1, 1, 1, 1]])
-    <Description: 10 contour steps, 3 ends, 6 paths>
+    <Description: 10 contour steps, 6 paths>
     """
     return describe_outlines(trace(mask), Extraction(vertices=vertices, samples=samples))
 
 
 def describe_silhouette(silhouette: Silhouette, extraction: Extraction) -> Description:
     """Describe a shape that was read from a file, in the coordinates of its whole image."""
-    outlines = trace(silhouette.mask)
-    outlines = replace(outlines, starts=outlines.starts + np.array(silhouette.origin, np.int32))
+    outlines = trace(silhouette.mask, silhouette.origin, silhouette.image_size)
     return describe_outlines(outlines, extraction, silhouette.placement)
 
 
 def describe_outlines(
     outlines: Outlines, extraction: Extraction, placement: Placement = PIXELS
 ) -> Description:
+    """Describe a shape that has been traced already."""
     skeleton = pruned_skeleton(outlines, extraction.vertices)
     return Description(outlines, skeleton, skeleton_paths(skeleton, extraction.samples), placement)

@@ -9,7 +9,7 @@ from shapeyard.ragged import Array
 
 
 def distance_transform(mask: Array, arcs: Array) -> tuple[Array, Array]:
-    """Each pixel's distance to the background, and the arc of its nearest contour pixel.
+    """Return each pixel's distance to the background, and its nearest contour pixel's arc.
 
     ``mask`` is boolean with background all round. ``arcs`` is a uint16 image that numbers the
     contour's pixels. Both results are 0 on the background.
@@ -27,7 +27,7 @@ def distance_transform(mask: Array, arcs: Array) -> tuple[Array, Array]:
 
 @kernel()
 def _along_columns(mask: Array, vertical: Array) -> None:
-    """The signed number of rows to the nearest background pixel in the same column."""
+    """Write the signed number of rows to the nearest background pixel in the same column."""
     height, width = mask.shape
     for row in range(1, height):
         above, here, inside = vertical[row - 1], vertical[row], mask[row]
@@ -44,7 +44,7 @@ def _along_columns(mask: Array, vertical: Array) -> None:
 def _along_rows(
     vertical: Array, edges: Array, arcs: Array, radii: Array, zones: Array, work: Array
 ) -> None:
-    """The lower envelope of the columns' parabolas (Felzenszwalb and Huttenlocher), run by run."""
+    """Take the lower envelope of the columns' parabolas (Felzenszwalb and Huttenlocher)."""
     width = work.shape[1]
     sites, heights, nearest = work[0], work[1], work[2]
     for run in range(0, len(edges), 2):
@@ -73,7 +73,7 @@ def _along_rows(
 
 @kernel(inline="always")
 def _envelope(offsets: Array, sites: Array, heights: Array) -> np.int64:
-    """The lower convex hull of the points (x, x² + offset²), and how many it has."""
+    """Write the lower convex hull of the points (x, x² + offset²), and return its size."""
     span, count = len(offsets) - 1, 1
     sites[0] = heights[0] = 0
     # Most sites fall to a test against the run's ends or their neighbours, which needs no branch.

@@ -20,7 +20,7 @@ class Canvas:
 
 
 def draw(outlines: Outlines) -> Canvas:
-    """The mask that the outlines were traced from, less its specks and pinholes."""
+    """Return the mask that the outlines were traced from, less its specks and pinholes."""
     chains = [outlines.points(outline) for outline in range(len(outlines))]
     canvas = _blank(np.concatenate(chains))
     for points, area in zip(chains, outlines.areas, strict=True):
@@ -29,7 +29,7 @@ def draw(outlines: Outlines) -> Canvas:
 
 
 def draw_body(outlines: Outlines) -> tuple[Canvas, list[Array]]:
-    """The largest component alone, and the pixels of its outlines: the outer one, then holes."""
+    """Return the largest component alone, and its outlines' pixels, the outer one first."""
     chains = [outlines.points(0)]
     canvas = _blank(chains[0])
     _paint(canvas, chains[0], inside=True)
@@ -43,7 +43,7 @@ def draw_body(outlines: Outlines) -> tuple[Canvas, list[Array]]:
 
 
 def draw_chain_code(code: Array) -> Array:
-    """A boolean mask of a chain and its inside. A straight line closes an open chain.
+    """Return a boolean mask of a chain and its inside. A straight line closes an open chain.
 
     >>> draw_chain_code(np.array([7, 5, 3, 1])).astype(int)[1:-1, 1:-1].tolist()
     [[0, 1, 0], [1, 1, 1], [0, 1, 0]]

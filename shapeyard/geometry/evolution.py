@@ -7,32 +7,58 @@ import numpy as np
 from shapeyard.compiled import kernel
 from shapeyard.ragged import Array
 
+_HAIRPIN = math.radians(120)
+#: The contour turns round the tip of a thin stroke within this many steps to either side.
+_TIP_STEPS = 3
 
-def evolve(contour: Array, vertices: int) -> Array:
-    """Indices, in contour order, of at most ``vertices`` points of a closed (n, 2) contour.
+
+def evolve(contour: Array, vertices: int, least_relevance: float = 0.0) -> Array:
+    """Return the indices, in order, of at most ``vertices`` points of a closed (n, 2) contour.
 
     Removes, again and again, the vertex of least relevance β·l₁·l₂ / (l₁ + l₂), with β the turn
-    and l₁, l₂ the lengths of the two edges. Among equals the earliest goes first. A vertex on a
-    straight line never stays, so a rectangle keeps four.
+    and l₁, l₂ the lengths of the two edges. Among equals the earliest goes first. Only vertices
+    above ``least_relevance`` stay, so a rectangle keeps four.
     """
     rows, columns = contour.T.astype(np.float64, order="C")
     count = len(contour)
     relevance = np.full(count + 1, np.inf)
     links = np.empty((2, count), np.int64)
     tree = np.full(2 << count.bit_length(), count, np.int64)
-    _evolve(rows, columns, vertices, relevance, links[0], links[1], tree)
+    _evolve(rows, columns, vertices, least_relevance, relevance, links[0], links[1], tree)
     return np.flatnonzero(relevance < np.inf)
 
 
-def convex(polygon: Array) -> Array:
-    """Which vertices of a polygon are convex, given that its contour ran clockwise on screen.
+def convex(contour: Array, kept: Array) -> Array:
+    """Return which of the ``kept`` points of a clockwise contour are convex in their polygon.
 
     The polygon's own signed area would not do, since a simplified polygon can cross itself.
-    The tip of a one-pixel line, where the contour turns right round, is convex.
     """
-    ring = np.concatenate([polygon[-1:], polygon, polygon[:1]], dtype=np.int64)
-    into, out = polygon - ring[:-2], ring[2:] - polygon
-    return np.asarray(into[:, 1] * out[:, 0] >= into[:, 0] * out[:, 1])
+    flags = np.empty(len(kept), bool)
+    _convex(contour, kept, flags)
+    return flags
+
+
+@kernel()
+def _turn(contour: Array, before: int, vertex: int, after: int) -> float:
+    """Return the angle by which the way from ``before`` to ``after`` turns clockwise."""
+    r1, c1 = contour[vertex, 0] - contour[before, 0], contour[vertex, 1] - contour[before, 1]
+    r2, c2 = contour[after, 0] - contour[vertex, 0], contour[after, 1] - contour[vertex, 1]
+    return math.atan2(np.int64(c1) * r2 - np.int64(r1) * c2, np.int64(r1) * r2 + np.int64(c1) * c2)
+
+
+@kernel()
+def _convex(contour: Array, kept: Array, flags: Array) -> None:
+    for place, vertex in enumerate(kept):
+        turn = _turn(contour, kept[place - 1], vertex, kept[(place + 1) % len(kept)])
+        flags[place] = turn >= 0
+        if turn < -_HAIRPIN:
+            # The two sides of a thin stroke can cross in the polygon. Its tip then looks like
+            # the end of a crack, and only the contour's own steps tell them apart.
+            turn = 0.0
+            for step in range(vertex - _TIP_STEPS, vertex + _TIP_STEPS + 1):
+                here = step % len(contour)
+                turn += _turn(contour, here - 1, here, (here + 1) % len(contour))
+            flags[place] = turn > math.pi / 2
 
 
 @kernel()
@@ -51,12 +77,13 @@ def _evolve(
     rows: Array,
     columns: Array,
     vertices: int,
+    least_relevance: float,
     relevance: Array,
     before: Array,
     after: Array,
     tree: Array,
 ) -> None:
-    """Leaves a finite ``relevance`` at the vertices that stay.
+    """Leave a finite ``relevance`` at the vertices that stay.
 
     ``tree`` is a tournament: each node names the least relevant vertex below it.
     """
@@ -78,7 +105,7 @@ def _evolve(
         left, right = tree[2 * node], tree[2 * node + 1]
         tree[node] = right if relevance[right] < relevance[left] else left
 
-    while count > 2 and (count > vertices or relevance[tree[1]] == 0):
+    while count > 2 and (count > vertices or relevance[tree[1]] <= least_relevance):
         gone = tree[1]
         previous, following = before[gone], after[gone]
         after[previous], before[following] = following, previous

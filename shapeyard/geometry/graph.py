@@ -1,40 +1,29 @@
 """A skeleton as a NetworkX graph of end and junction nodes."""
 
 import networkx as nx
-import numpy as np
 
-from shapeyard.geometry.skeleton import Skeleton
+from shapeyard.geometry.branches import Branches
+from shapeyard.ragged import Array
 
 
-def skeleton_graph(skeleton: Skeleton) -> nx.MultiGraph:
-    """Nodes have ``kind``, ``row``, ``column`` and ``radius``; edges are the branches between.
+def skeleton_graph(branches: Branches, lengths: Array) -> nx.MultiGraph:
+    """Return a graph whose edges are the branches, which have the given ``lengths``.
 
-    Ends come first, numbered clockwise from 0. An edge has ``length``, and ``points`` and
-    ``radii`` from its lower node to its higher one. Two nodes either side of a hole share two
-    edges. A bare ring or a dot has a single node, of kind "point".
+    A node has ``kind``, ``row``, ``column`` and ``radius``. Ends come first, numbered clockwise
+    from 0. An edge has ``length``, and ``points`` and ``radii`` from its lower node to its higher
+    one. Two nodes either side of a hole share two edges. A bare ring or a dot has a single node,
+    of kind "point".
     """
-    degrees = skeleton.degrees
-    pixels = [*skeleton.ends.tolist(), *np.flatnonzero(degrees > 2).tolist()] or [0]
-    nodes = {pixel: node for node, pixel in enumerate(pixels)}
-    neighbours = [[other for other in row if other >= 0] for row in skeleton.links.tolist()]
-
     graph = nx.MultiGraph()
+    nodes = {pixel: node for node, pixel in enumerate(branches.nodes.tolist())}
     for pixel, node in nodes.items():
-        row, column = skeleton.points[pixel].tolist()
-        kind = "end" if degrees[pixel] == 1 else "junction" if degrees[pixel] > 2 else "point"
-        graph.add_node(node, kind=kind, row=row, column=column, radius=float(skeleton.radii[pixel]))
-
-    arrivals: set[tuple[int, int]] = set()
-    for pixel, node in nodes.items():
-        for first in neighbours[pixel]:
-            if (pixel, first) in arrivals:
-                continue
-            branch = [pixel, first]
-            while branch[-1] not in nodes:
-                branch.append(sum(neighbours[branch[-1]]) - branch[-2])
-            arrivals.add((branch[-1], branch[-2]))
-            points = skeleton.points[branch]
-            length = float(np.hypot(*np.diff(points, axis=0).T).sum())
-            radii = skeleton.radii[branch]
-            graph.add_edge(node, nodes[branch[-1]], length=length, points=points, radii=radii)
+        row, column = branches.points[pixel].tolist()
+        kind = "end" if node < branches.ends else "junction" if branches.junctions else "point"
+        graph.add_node(node, kind=kind, row=row, column=column, radius=float(branches.radii[pixel]))
+    for trail, length in zip(branches.trails, lengths.tolist(), strict=True):
+        pixels = trail if nodes[trail[0]] <= nodes[trail[-1]] else trail[::-1]
+        points, radii = branches.points[pixels], branches.radii[pixels]
+        graph.add_edge(
+            nodes[pixels[0]], nodes[pixels[-1]], length=length, points=points, radii=radii
+        )
     return graph

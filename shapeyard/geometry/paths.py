@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.geometry.skeleton import STEP_LENGTHS, Skeleton
+from shapeyard.geometry.chain_code import STEP_LENGTHS
+from shapeyard.geometry.skeleton import PaperSkeleton
 from shapeyard.ragged import Array
 
 _Edges = tuple[Array, Array, Array]
@@ -26,7 +27,7 @@ class Paths:
     lengths: Array
 
 
-def skeleton_paths(skeleton: Skeleton, samples: int) -> Paths:
+def skeleton_paths(skeleton: PaperSkeleton, samples: int) -> Paths:
     """Sample the paths between ends (0, 1), (0, 2), … (1, 2), …
 
     A skeleton with fewer than two ends, such as a thin ring or a dot, has one path: from its
@@ -51,13 +52,13 @@ def skeleton_paths(skeleton: Skeleton, samples: int) -> Paths:
 
 
 def both_directions(radii: Array) -> Array:
-    """(p, M) paths and then their reverses: one for each ordered pair of ends."""
+    """Return the (p, M) paths and then their reverses: one for each ordered pair of ends."""
     return np.concatenate([radii, radii[:, ::-1]])
 
 
 @kernel()
 def _list_edges(links: Array, steps: Array, offsets: Array, others: Array, lengths: Array) -> None:
-    """Each pixel's few links in a row of their own, which spares a test of all eight."""
+    """List each pixel's few links in a row of their own, which spares a test of all eight."""
     count = offsets[0] = 0
     for pixel in range(len(links)):
         for direction in range(8):
@@ -68,9 +69,9 @@ def _list_edges(links: Array, steps: Array, offsets: Array, others: Array, lengt
 
 @kernel()
 def _relax(edges: _Edges, source: int, distances: Array, work: Array) -> None:
-    """Each pixel's distance to ``source``, and in ``work[0]`` its next pixel on the way there.
+    """Write each pixel's distance to ``source``, and in ``work[0]`` its next pixel on the way.
 
-    Bellman-Ford with a queue, which beats a heap on a graph that is nearly a tree.
+    This is Bellman-Ford with a queue, which beats a heap on a graph that is nearly a tree.
     """
     offsets, others, steps = edges
     toward, queue, queued = work[0], work[1], work[2]

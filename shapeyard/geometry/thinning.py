@@ -12,9 +12,9 @@ _PLAIN, _TIP = 1, 3
 
 
 def _removable() -> Array:
-    """For each pattern of 8 neighbours: can the centre go without a change of topology?
+    """Return, for each pattern of 8 neighbours, whether removing the centre keeps the topology.
 
-    It can where Yokoi's connectivity number is 1.
+    It does where Yokoi's connectivity number is 1.
     """
     absent = 1 - (np.arange(256)[:, None] >> np.arange(10) % 8 & 1)
     sides, corners, next_sides = absent[:, 0:8:2], absent[:, 1:9:2], absent[:, 2:10:2]
@@ -25,7 +25,7 @@ _REMOVABLE = _removable()
 
 
 def thin(radii: Array, zones: Array, tips: Array) -> Array:
-    """The sorted flat indices of the skeleton.
+    """Return the sorted flat indices of the skeleton.
 
     The axis is where ``zones`` changes. Pixels go from the outside in, those off the axis first,
     and only where that keeps the topology. So the result lies on the axis, bridges its gaps and
@@ -49,7 +49,7 @@ def thin(radii: Array, zones: Array, tips: Array) -> Array:
 def _sort(
     inside: Array, radii: Array, zones: Array, width: int, counts: Array, keys: Array, order: Array
 ) -> None:
-    """A counting sort: off the axis before on it, and then by radius."""
+    """Order the pixels by counting: those off the axis first, and then by radius."""
     shells = len(counts) // 2
     for i in range(len(inside)):
         pixel = np.uint64(inside[i])

@@ -73,6 +73,40 @@ def test_specks_and_pinholes_go_and_are_counted():
     assert np.array_equal(cropped(draw(outlines).mask), disc(30))
 
 
+def drilled(*places, radius=14):
+    plate = np.ones((400, 600), bool)
+    for row, column in places:
+        plate[row - radius : row + radius + 1, column - radius : column + radius + 1] = ~disc(
+            radius
+        )
+    return plate
+
+
+@pytest.mark.parametrize("radius", [4, 14])
+def test_clean_holes_stay_however_large_the_plate_while_noise_and_cracks_are_filled(radius):
+    clean = drilled((50, 50), (50, 550), (350, 50), radius=radius)
+    noisy = clean.copy()
+    noisy[100:300, 100:500] = np.random.default_rng(0).random((200, 400)) > 0.03
+    noisy[330:332, 200:400] = False
+    outlines = trace(noisy)
+    assert np.array_equal(cropped(draw(outlines).mask), clean)
+    assert outlines.pinholes_filled > 1000
+
+
+def test_a_hole_in_a_speck_goes_with_the_speck():
+    mask = np.pad(drilled((200, 300), radius=5), ((30, 0), (0, 0)))
+    mask[:21, :21] = disc(10) & ~np.pad(disc(6), 4)
+    assert trace(mask).areas.tolist() == [240_000, -disc(5).sum()]
+
+
+def test_a_crop_touches_the_frame_only_where_its_image_ends():
+    assert trace(disc(5)).touches_frame
+    assert not trace(np.pad(disc(5), 1)).touches_frame
+    origins = [(1, 1), (8, 18), (0, 5), (5, 0), (9, 5), (5, 19)]
+    touching = [trace(disc(5), origin, (20, 30)).touches_frame for origin in origins]
+    assert touching == [False, False, True, True, True, True]
+
+
 def test_any_array_type_gives_the_same_chain_and_is_left_unchanged():
     mask = drawn("##. ### .#.")
     from_pillow = np.asarray(Image.fromarray(mask))
@@ -132,8 +166,14 @@ def test_the_inner_corner_of_an_l_is_concave():
     mask = np.ones((20, 20), bool)
     mask[:10, 10:] = False
     points = trace(mask).points(0)
-    polygon = points[evolve(points, 6)]
-    assert polygon[convex(polygon)].tolist() == [[0, 0], [0, 9], [10, 19], [19, 19], [19, 0]]
+    kept = evolve(points, 6)
+    assert points[kept[convex(points, kept)]].tolist() == [
+        [0, 0],
+        [0, 9],
+        [10, 19],
+        [19, 19],
+        [19, 0],
+    ]
 
 
 def test_grey_values_without_a_zero_are_no_mask():

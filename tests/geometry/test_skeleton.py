@@ -9,7 +9,7 @@ from skimage.measure import euler_number
 
 from shapeyard import describe
 from shapeyard.datasets.synthetic import figure_mask
-from shapeyard.geometry import skeleton
+from shapeyard.geometry import medial_axis
 from shapeyard.geometry.distance_transform import distance_transform
 from shapeyard.geometry.drawing import draw_body
 from tests.shapes import disc, drawn, masks
@@ -44,7 +44,7 @@ def test_a_skeleton_is_connected_keeps_the_holes_and_ends_on_the_contour(mask):
     description = describe(mask)
     body, chains = draw_body(description.outlines)
     assert topology(image_of(description, mask.shape)) == topology(body.mask)
-    graph = description.skeleton
+    graph = description.paper_skeleton
     assert nx.is_connected(graph)
     assert graph.number_of_edges() - len(graph) + 1 == len(chains) - 1
     ends = {tuple(point) for point in description.axis.points[description.axis.ends]}
@@ -66,7 +66,7 @@ def test_only_its_ends_could_be_taken_from_a_skeleton(mask):
 @given(masks())
 def test_path_lengths_are_those_of_networkx(mask):
     description = describe(mask)
-    lengths = dict(nx.all_pairs_dijkstra_path_length(description.skeleton, weight="length"))
+    lengths = dict(nx.all_pairs_dijkstra_path_length(description.paper_skeleton, weight="length"))
     pairs = list(itertools.combinations(range(len(description.axis.ends)), 2))
     found = description.routes.lengths[: len(pairs)] * description.axis.mean_distance
     np.testing.assert_allclose(found, [lengths[a][b] for a, b in pairs], rtol=1e-5)
@@ -75,7 +75,7 @@ def test_path_lengths_are_those_of_networkx(mask):
 def test_paths_follow_equations_1_and_2():
     mask = figure_mask("horse", 1)
     description = describe(mask, samples=20)
-    graph, depth = description.skeleton, ndimage.distance_transform_edt(mask)
+    graph, depth = description.paper_skeleton, ndimage.distance_transform_edt(mask)
     pixels = nx.Graph()
     for *_, points in graph.edges(data="points"):
         for a, b in itertools.pairwise(map(tuple, points)):
@@ -102,15 +102,15 @@ def test_the_skeleton_lies_on_the_medial_axis_and_its_ends_run_clockwise():
 
 def test_a_disc_has_spokes_and_no_loop():
     description = describe(disc(40))
-    assert nx.is_tree(description.skeleton)
-    assert description.measures.ends == 14
+    assert nx.is_tree(description.paper_skeleton)
+    assert len(description.axis.ends) == 14
     assert description.measures.max_width == pytest.approx(80, abs=3)
 
 
 def test_a_thick_ring_has_one_loop_with_spokes():
     description = describe(disc(40) & ~np.pad(disc(25), 15))
-    assert len(nx.cycle_basis(nx.Graph(description.skeleton))) == 1
-    assert (description.measures.ends, description.measures.holes) == (14, 1)
+    assert len(nx.cycle_basis(nx.Graph(description.paper_skeleton))) == 1
+    assert (len(description.axis.ends), description.measures.holes) == (14, 1)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_thick_ring_has_one_loop_with_spokes():
 )
 def test_a_shape_one_pixel_thin_has_one_flat_path_each_way(picture, kinds, length):
     description = describe(drawn(picture))
-    assert [kind for _, kind in description.skeleton.nodes(data="kind")] == kinds
+    assert [kind for _, kind in description.paper_skeleton.nodes(data="kind")] == kinds
     assert np.array_equal(description.paths, np.ones((2, 50)))
     assert description.routes.lengths[0] == pytest.approx(length)
 
@@ -142,7 +142,7 @@ def test_the_frame_and_smaller_components_change_nothing():
 def test_a_huge_shape_gets_nearly_the_same_skeleton_on_a_coarser_grid(monkeypatch):
     mask = np.kron(figure_mask("starfish", 3), np.ones((6, 6), bool))
     exact = describe(mask, vertices=10)
-    monkeypatch.setattr(skeleton, "MAX_GRID_PIXELS", 200_000)
+    monkeypatch.setattr(medial_axis, "MAX_GRID_PIXELS", 200_000)
     coarse = describe(mask, vertices=10)
     assert coarse.axis.spacing > 1
     assert np.array_equal(coarse.chain_code, exact.chain_code)

@@ -152,7 +152,7 @@ def test_a_description_plots_into_given_axes_in_the_masks_coordinates():
 
 def test_the_numbers_of_ends_that_lie_close_together_do_not_hide_each_other():
     axes = Figure().add_subplot()
-    describe(np.ones((4, 200), bool), vertices=4).plot(axes)
+    describe(np.ones((4, 200), bool), vertices=4).plot(axes, paper_skeleton=True)
     places = [text.get_position() for text in axes.texts]
     assert len(places) == 4
     assert pdist(places).min() > 10

@@ -1,5 +1,7 @@
 """The steps from a mask to its skeleton paths."""
 
+from typing import Protocol
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -7,9 +9,11 @@ from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from shapeyard.geometry.description import Description
-from shapeyard.geometry.evolution import convex
-from shapeyard.geometry.skeleton import Skeleton
+from shapeyard.geometry.branches import Branches
+from shapeyard.geometry.contour import Outlines
+from shapeyard.geometry.paths import Paths
+from shapeyard.geometry.significant import SignificantSkeleton
+from shapeyard.geometry.skeleton import PaperSkeleton
 from shapeyard.ragged import Array
 from shapeyard.report.figures.picture import (
     BLUE,
@@ -25,70 +29,94 @@ from shapeyard.report.figures.picture import (
 )
 from shapeyard.report.text import counted
 
-_MAX_DISCS = 200
+_MAX_DISCS, _MAX_BADGES = 200, 100
 # The width of an end's number, as a share of the shape's.
 _BADGE = 0.06
 
 
-def plot(description: Description, axes: Axes | None) -> Figure:
+class Described(Protocol):
+    """The parts of a `Description` that are drawn."""
+
+    @property
+    def outlines(self) -> Outlines: ...
+    @property
+    def axis(self) -> PaperSkeleton: ...
+    @property
+    def routes(self) -> Paths: ...
+    @property
+    def significant(self) -> SignificantSkeleton: ...
+
+
+def plot(shape: Described, axes: Axes | None, paper_skeleton: bool) -> Figure:
+    """Draw the whole picture, or only the skeleton into the given axes."""
     if axes is None:
-        return description_picture(description)
-    _skeleton(axes, description)
+        return description_picture(shape, paper_skeleton)
+    branches = _branches(shape, paper_skeleton)
+    _skeleton(axes, shape.outlines, branches)
+    _number(axes, shape.outlines, branches.points[branches.nodes[: branches.ends][:_MAX_BADGES]])
     return axes.figure.figure
 
 
-def description_picture(description: Description) -> Picture:
+def description_picture(shape: Described, paper_skeleton: bool = False) -> Picture:
+    """Draw the contour, the polygon, one of the two skeletons and the radii along the paths."""
     picture = Picture(10, 7.2)
     grid = picture.add_gridspec(2, height_ratios=(4, 3))
     contour, polygon, skeleton = picture.add_subfigure(grid[0]).subplots(1, 3)
-    _contour(contour, description)
-    _polygon(polygon, description)
-    _skeleton(skeleton, description)
-    title(skeleton, "Pruned skeleton and its discs")
-    measures = description.measures
-    caption(skeleton, f"{counted(measures.ends, 'end')}, {counted(measures.junctions, 'junction')}")
-    _profiles(picture.add_subfigure(grid[1]).add_subplot(), description)
+    _contour(contour, shape.outlines)
+    _polygon(polygon, shape.outlines, shape.axis)
+    branches = _branches(shape, paper_skeleton)
+    _skeleton(skeleton, shape.outlines, branches)
+    title(skeleton, "The paper's skeleton" if paper_skeleton else "Significant skeleton")
+    caption(skeleton, f"{counted(branches.ends, 'end')}, {counted(branches.junctions, 'junction')}")
+    _profiles(picture.add_subfigure(grid[1]).add_subplot(), shape)
     return picture
 
 
-def _skeleton(axes: Axes, description: Description) -> None:
-    """The shape under its skeleton, with the ends numbered as in the graph."""
-    axis = description.axis
-    draw_shape(axes, description.outlines)
-    discs = [Circle(tuple(axis.points[pixel, ::-1]), axis.radii[pixel]) for pixel in _discs(axis)]
+def _branches(shape: Described, paper_skeleton: bool) -> Branches:
+    return shape.axis.branches() if paper_skeleton else shape.significant.branches
+
+
+def _skeleton(axes: Axes, outlines: Outlines, branches: Branches) -> None:
+    """Draw the shape under its skeleton, with a dot on each end and junction."""
+    points = branches.points
+    draw_shape(axes, outlines)
+    discs = [Circle(tuple(points[at, ::-1]), branches.radii[at]) for at in _discs(branches)]
     axes.add_collection(
         PatchCollection(discs, facecolor="none", edgecolor=BLUE, linewidth=0.6, alpha=0.6),
         autolim=False,
     )
-    branches = [points[:, ::-1] for *_, points in description.skeleton.edges(data="points")]
-    axes.add_collection(LineCollection(branches, color=RED, linewidth=1.5, zorder=3))
-    gap = _BADGE * np.ptp(description.contour, axis=0).max()
-    for number, (row, column) in enumerate(_apart(axis.points[axis.ends], gap)):
+    lines = [points[trail, ::-1] for trail in branches.trails]
+    axes.add_collection(LineCollection(lines, color=RED, linewidth=1.5, zorder=3))
+    axes.plot(*points[branches.nodes, ::-1].T, "o", color=RED, markersize=3.5, zorder=3)
+
+
+def _number(axes: Axes, outlines: Outlines, ends: Array) -> None:
+    gap = _BADGE * np.ptp(outlines.points(0), axis=0).max()
+    for number, (row, column) in enumerate(_apart(ends, gap)):
         badge = {"boxstyle": "circle,pad=0.2", "facecolor": _colour(number), "edgecolor": "none"}
         text = axes.text(column, row, str(number), color="white", fontsize=7, bbox=badge, zorder=4)
         text.set(ha="center", va="center", fontweight="bold", in_layout=False)
 
 
-def _contour(axes: Axes, description: Description) -> None:
-    draw_shape(axes, description.outlines)
-    line = ring(description.contour)
+def _contour(axes: Axes, outlines: Outlines) -> None:
+    draw_shape(axes, outlines)
+    line = ring(outlines.points(0))
     axes.plot(*line.T, color=INK, linewidth=1.2)
     axes.plot(*line[0], "o", color=INK, markersize=5)
     title(axes, "Contour")
-    caption(axes, f"{counted(len(description.chain_code), 'step')}, clockwise from the dot")
+    caption(axes, f"{counted(len(outlines.codes[0]), 'step')}, clockwise from the dot")
 
 
-def _polygon(axes: Axes, description: Description) -> None:
-    draw_shape(axes, description.outlines)
-    polygon = description.polygon
-    axes.plot(*ring(polygon).T, "o-", color=BLUE, markerfacecolor="white", markersize=5)
-    axes.plot(*polygon[convex(polygon), ::-1].T, "o", color=BLUE, markersize=5)
+def _polygon(axes: Axes, outlines: Outlines, axis: PaperSkeleton) -> None:
+    draw_shape(axes, outlines)
+    axes.plot(*ring(axis.polygon).T, "o-", color=BLUE, markerfacecolor="white", markersize=5)
+    _number(axes, outlines, axis.points[axis.ends])
     title(axes, "Discrete curve evolution")
-    caption(axes, f"vertices kept: {len(polygon)}; the filled ones are convex")
+    caption(axes, f"vertices kept: {len(axis.polygon)}; the paths end at the numbered ones")
 
 
-def _profiles(axes: Axes, description: Description) -> None:
-    radii, ends = description.routes.radii, len(description.axis.ends)
+def _profiles(axes: Axes, shape: Described) -> None:
+    radii, ends = shape.routes.radii, len(shape.axis.ends)
     along = np.linspace(0, 1, radii.shape[1])
     from_first = max(ends - 1, 1)
     for end, profile in enumerate(radii[:from_first], start=1):
@@ -109,8 +137,8 @@ def _profiles(axes: Axes, description: Description) -> None:
     caption(axes, "share of the path's length")
 
 
-def _discs(axis: Skeleton) -> list[int]:
-    """Skeleton pixels whose discs overlap little, the largest first."""
+def _discs(axis: Branches) -> list[int]:
+    """Return skeleton pixels whose discs overlap little, the largest first."""
     free = axis.radii.astype(np.float64)
     chosen: list[int] = []
     least_gap = np.ptp(axis.points, axis=0).max() / 40
@@ -122,7 +150,7 @@ def _discs(axis: Skeleton) -> list[int]:
 
 
 def _apart(points: Array, gap: float) -> Array:
-    """The points, with those nearer than ``gap`` pushed away from each other."""
+    """Return the points, with those nearer than ``gap`` pushed away from each other."""
     for _ in range(10):
         offsets = points[:, None] - points
         distances = np.linalg.norm(offsets, axis=2, keepdims=True).clip(1e-9)

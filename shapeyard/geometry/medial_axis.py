@@ -1,0 +1,125 @@
+"""The medial axis of a shape's largest component, with branches to chosen contour points only."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from shapeyard.compiled import kernel
+from shapeyard.geometry.chain_code import flat_steps
+from shapeyard.geometry.contour import Outlines, trace
+from shapeyard.geometry.distance_transform import distance_transform
+from shapeyard.geometry.drawing import Canvas, draw_body
+from shapeyard.geometry.thinning import thin
+from shapeyard.ragged import Array
+
+#: A shape whose bounding box holds more pixels gets its skeleton on a coarser grid.
+MAX_GRID_PIXELS = 2**23
+
+
+class Grid(NamedTuple):
+    """The largest component, drawn on the grid on which its skeleton is found."""
+
+    canvas: Canvas
+    #: The pixels of its outlines: the outer one, then the holes.
+    chains: list[Array]
+    #: Image pixels from one pixel of the grid to the next.
+    spacing: int = 1
+    #: Where the grid's point (0, 0) lies in the image.
+    shift: Array | int = 0
+
+    def in_image(self, points: Array) -> Array:
+        """Return (n, 2) points of the grid in the image's coordinates."""
+        return points if self.spacing == 1 else points * self.spacing + self.shift
+
+
+class MedialAxis(NamedTuple):
+    """A connected set of a canvas's pixels, one pixel thin, with one loop for each hole."""
+
+    #: (n,) sorted indices into the flattened canvas.
+    pixels: Array
+    #: (n, 8) the linked pixel in each Freeman direction, or -1.
+    links: Array
+    degrees: Array
+    #: The flat indices of the contour points that branches were asked to run to.
+    tips: Array
+    #: For the whole canvas: the distance to the background, and the nearest arc's number.
+    distances: Array
+    zones: Array
+
+
+def grid_of(outlines: Outlines) -> Grid:
+    """Draw the largest component, on a coarser grid if it is huge."""
+    canvas, chains = draw_body(outlines)
+    if canvas.mask.size <= MAX_GRID_PIXELS:
+        return Grid(canvas, chains)
+    factor = math.ceil(math.sqrt(canvas.mask.size / MAX_GRID_PIXELS))
+    coarse = trace(_shrunk(canvas.mask, factor))
+    return Grid(*draw_body(coarse), factor, canvas.origin + factor // 2)
+
+
+def medial_axis(grid: Grid, cuts: Array) -> MedialAxis:
+    """Return the skeleton pruned by contour partitioning (Bai, Latecki and Liu).
+
+    ``cuts`` are sorted indices into the outer contour. They cut it into arcs, and each hole is an
+    arc of its own. The skeleton runs where the nearest arc changes.
+    """
+    canvas = grid.canvas
+    distances, zones = distance_transform(canvas.mask, _arcs(canvas, grid.chains, cuts))
+    tips = _flat(canvas, grid.chains[0][cuts])
+    pixels = thin(distances, zones, tips)
+    links, degrees = np.empty((len(pixels), 8), np.int64), np.zeros(len(pixels), np.int64)
+    _link(pixels, flat_steps(canvas.mask.shape[1]), links, degrees)
+    return MedialAxis(pixels, links, degrees, tips, distances, zones)
+
+
+def points_of(canvas: Canvas, pixels: Array) -> Array:
+    """Return the (n, 2) points at some indices into a flattened canvas."""
+    points = np.empty((len(pixels), 2), np.int64)
+    np.divmod(pixels, canvas.mask.shape[1], out=(points[:, 0], points[:, 1]))
+    points += canvas.origin
+    return points
+
+
+def _flat(canvas: Canvas, points: Array) -> Array:
+    top, left = canvas.origin
+    return np.asarray((points[:, 0] - top) * canvas.mask.shape[1] + (points[:, 1] - left))
+
+
+def _arcs(canvas: Canvas, chains: list[Array], cuts: Array) -> Array:
+    """Return an image in which each outline pixel holds the number of its arc, from 1."""
+    arcs = np.zeros(canvas.mask.size, np.uint16)
+    passed = np.searchsorted(cuts, np.arange(len(chains[0])), side="right")
+    arcs[_flat(canvas, chains[0])] = np.maximum(np.where(passed == 0, len(cuts), passed), 1)
+    for number, hole in enumerate(chains[1:], start=len(cuts) + 2):
+        arcs[_flat(canvas, hole)] = number
+    return arcs
+
+
+@kernel()
+def _link(pixels: Array, moves: Array, links: Array, degrees: Array) -> None:
+    """Link neighbours among the sorted pixels so that the only cycles are those round holes."""
+    count = len(pixels)
+    for direction in range(8):
+        other = 0
+        for pixel in range(count):
+            wanted = pixels[pixel] + moves[direction]
+            while other < count - 1 and pixels[other] < wanted:
+                other += 1
+            links[pixel, direction] = other if pixels[other] == wanted else -1
+    for pixel in range(count):
+        own = links[pixel]
+        # Four diagonal branches can meet in a block of 2 by 2, which loses its top side.
+        block_east, block_west = min(own[6], own[7]) >= 0, min(own[6], own[5]) >= 0
+        for diagonal in range(1, 8, 2):
+            if own[diagonal - 1] >= 0 or own[(diagonal + 1) & 7] >= 0:
+                own[diagonal] = -1  # Two straight steps do instead.
+        own[0], own[4] = -1 if block_east else own[0], -1 if block_west else own[4]
+        for direction in range(8):
+            degrees[pixel] += own[direction] >= 0
+
+
+def _shrunk(mask: Array, factor: int) -> Array:
+    """Return a mask of the blocks that hold any pixel, so that thin parts stay connected."""
+    rows = np.logical_or.reduceat(mask, np.arange(0, mask.shape[0], factor), axis=0)
+    return np.logical_or.reduceat(rows, np.arange(0, mask.shape[1], factor), axis=1)
