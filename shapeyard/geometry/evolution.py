@@ -7,10 +7,6 @@ import numpy as np
 from shapeyard.compiled import kernel
 from shapeyard.ragged import Array
 
-_HAIRPIN = math.radians(120)
-#: The contour turns round the tip of a thin stroke within this many steps to either side.
-_TIP_STEPS = 3
-
 
 def evolve(contour: Array, vertices: int, least_relevance: float = 0.0) -> Array:
     """Return the indices, in order, of at most ``vertices`` points of a closed (n, 2) contour.
@@ -32,33 +28,13 @@ def convex(contour: Array, kept: Array) -> Array:
     """Return which of the ``kept`` points of a clockwise contour are convex in their polygon.
 
     The polygon's own signed area would not do, since a simplified polygon can cross itself.
+    The tip of a stroke one pixel wide is always convex, even where the stroke's sides cross.
     """
-    flags = np.empty(len(kept), bool)
-    _convex(contour, kept, flags)
-    return flags
-
-
-@kernel()
-def _turn(contour: Array, before: int, vertex: int, after: int) -> float:
-    """Return the angle by which the way from ``before`` to ``after`` turns clockwise."""
-    r1, c1 = contour[vertex, 0] - contour[before, 0], contour[vertex, 1] - contour[before, 1]
-    r2, c2 = contour[after, 0] - contour[vertex, 0], contour[after, 1] - contour[vertex, 1]
-    return math.atan2(np.int64(c1) * r2 - np.int64(r1) * c2, np.int64(r1) * r2 + np.int64(c1) * c2)
-
-
-@kernel()
-def _convex(contour: Array, kept: Array, flags: Array) -> None:
-    for place, vertex in enumerate(kept):
-        turn = _turn(contour, kept[place - 1], vertex, kept[(place + 1) % len(kept)])
-        flags[place] = turn >= 0
-        if turn < -_HAIRPIN:
-            # The two sides of a thin stroke can cross in the polygon. Its tip then looks like
-            # the end of a crack, and only the contour's own steps tell them apart.
-            turn = 0.0
-            for step in range(vertex - _TIP_STEPS, vertex + _TIP_STEPS + 1):
-                here = step % len(contour)
-                turn += _turn(contour, here - 1, here, (here + 1) % len(contour))
-            flags[place] = turn > math.pi / 2
+    polygon = contour[kept]
+    ring = np.concatenate([polygon[-1:], polygon, polygon[:1]], dtype=np.int64)
+    into, out = polygon - ring[:-2], ring[2:] - polygon
+    is_tip = (contour[kept - 1] == contour[kept + 1 - len(contour)]).all(axis=1)
+    return np.asarray((into[:, 1] * out[:, 0] >= into[:, 0] * out[:, 1]) | is_tip)
 
 
 @kernel()
