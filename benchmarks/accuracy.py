@@ -9,11 +9,13 @@ from sklearn.metrics import roc_auc_score
 from benchmarks import sets
 from benchmarks.measuring import heading, row, shapeyard
 from shapeyard.inference.describing import describe_all
-from shapeyard.learning import methods, protocols
-from shapeyard.learning.descriptors import Descriptors, Training
+from shapeyard.learning import protocols
+from shapeyard.learning.answers import Answers
+from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.learning.gallery import Gallery
-from shapeyard.learning.methods import Answers
-from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.learning.methods import classifier_type
+from shapeyard.learning.training import Training
+from shapeyard.parameters import Extraction, Learning, Orientation
 from shapeyard.ragged import Array
 
 PROTOCOLS = {
@@ -82,12 +84,12 @@ def turned_test_shapes() -> None:
     for path, protocol in ((sets.MPEG7, "split:10"), (sets.LEAVES, "split:5")):
         plain, labels = _table(path)
         turned = _described([sets.turned(mask, random) for mask in sets.masks(path)[0]])
-        for method in (Method.COMBINED, Method.PROTOTYPES):
+        for method in ("combined", "prototypes"):
             right = defaultdict(list)
             for held in protocols.published(protocol, labels, np.arange(len(labels)), 0):
-                classifier = methods.fit(method, _training(plain, labels, held, learning))
+                classifier = classifier_type(method).fit(_training(plain, labels, held, learning))
                 for table in (plain, turned):
-                    answers = methods.answer(classifier, table.take(held))
+                    answers = classifier.answer(table.take(held))
                     right[table].append(answers.labels[:, 0] == labels[held])
             row(f"`{path.name}`", method, *(_percent(np.mean(each)) for each in right.values()))
 
@@ -100,8 +102,8 @@ def unfamiliar_shapes() -> None:
     found, foreign = [], []
     for fifth in range(5):
         held = np.union1d(halves[fifth], np.flatnonzero(fifths[labels] == fifth))
-        classifier = methods.fit(Method.COMBINED, _training(table, labels, held, Learning()))
-        found.append(methods.answer(classifier, table.take(held)))
+        classifier = classifier_type("combined").fit(_training(table, labels, held, Learning()))
+        found.append(classifier.answer(table.take(held)))
         foreign.append(fifths[labels[held]] == fifth)
     answers, is_foreign = Answers.concatenate(found), np.concatenate(foreign)
     heading("Unfamiliar shapes, MPEG-7", "AUROC", "foreign shapes flagged", "known shapes flagged")
@@ -112,12 +114,12 @@ def unfamiliar_shapes() -> None:
 def bulls_eye() -> None:
     """The share of a shape's 20 class members that are among its 40 most similar shapes."""
     table, labels = _table(sets.MPEG7)
-    nearest, _ = Gallery.of(table, None, Learning()).nearest(table.features, 40)
+    nearest, _ = Gallery.of(table, Orientation.INVARIANT, Learning()).nearest(table.features, 40)
     print(f"\nBull's-eye score, MPEG-7: {(labels[nearest] == labels[:, None]).mean() * 2:.1%}")
 
 
 def _described(masks: list[Array]) -> Descriptors:
-    return describe_all(masks, Extraction(), Method.COMBINED)[0]
+    return describe_all(masks, Extraction(), set(Descriptor))[0]
 
 
 def _table(path: Path) -> tuple[Descriptors, Array]:

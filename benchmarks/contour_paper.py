@@ -10,11 +10,12 @@ from benchmarks import sets
 from benchmarks.measuring import heading, row
 from shapeyard import edit_distances
 from shapeyard.learning import protocols
-from shapeyard.learning.descriptors import Descriptors, Training, extract
+from shapeyard.learning.descriptors import Descriptors, extract
 from shapeyard.learning.prototypes.fusion import merge_pair
-from shapeyard.learning.prototypes.model import PrototypeModel
-from shapeyard.learning.prototypes.training import fit_prototypes, unmerged
+from shapeyard.learning.prototypes.matcher import Matcher
+from shapeyard.learning.prototypes.merging import merged, unmerged
 from shapeyard.learning.sampling import balanced_sample, rank_in_class
+from shapeyard.learning.training import Fit, Training
 from shapeyard.parameters import Extraction, Learning, Merge
 from shapeyard.ragged import Array
 
@@ -29,14 +30,14 @@ class Fold:
     held: Array
     baseline: float = 0.0
 
-    def merged(self, **settings: float) -> PrototypeModel:
+    def merged(self, **settings: float) -> Matcher:
         learning = Learning(merge=Merge.REGULARITY, **settings)
-        return fit_prototypes(replace(self.training, learning=learning))
+        return merged(Fit(replace(self.training, learning=learning)))
 
-    def added_error(self, model: PrototypeModel) -> float:
+    def added_error(self, model: Matcher) -> float:
         """The paper's ΔE, in points."""
         codes = self.training.descriptors.chain_codes.take(self.held)
-        predicted = replace(model, sharpness=np.inf).probabilities(codes).argmax(axis=1)
+        predicted = model.nearest_class(codes)
         return 100 * np.mean(predicted != self.training.labels[self.held]) - self.baseline
 
 

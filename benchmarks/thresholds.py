@@ -10,18 +10,19 @@ import numpy as np
 from benchmarks import sets
 from benchmarks.measuring import duration, heading, row
 from shapeyard.inference.describing import describe_all
-from shapeyard.learning import methods
-from shapeyard.learning.descriptors import Training
+from shapeyard.learning.descriptors import Descriptor
+from shapeyard.learning.methods import classifier_type
 from shapeyard.learning.sampling import rank_in_class
-from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.learning.training import Training
+from shapeyard.parameters import Extraction, Learning
 from shapeyard.ragged import Array
 
 #: The constants that bound each method, where the code that applies them looks them up.
 BOUNDS = {
-    Method.COMBINED: ["combined.model.MAX_REFERENCES"],
-    Method.SKELETON_PATHS: ["skeleton_paths.MAX_REFERENCES", "skeleton_paths._MAX_SHAPES_READ"],
-    Method.PROTOTYPES: [
-        "prototypes.training.MERGE_PART",
+    "combined": ["combined.model.MAX_REFERENCES"],
+    "skeleton-paths": ["skeleton_paths.MAX_REFERENCES", "skeleton_paths._MAX_SHAPES_READ"],
+    "prototypes": [
+        "prototypes.merging.MERGE_PART",
         "prototypes.sizes.MOST_IN_A_CLASS",
         "prototypes.sizes.MOST_IN_ALL",
     ],
@@ -42,7 +43,7 @@ def main(folder: Path) -> None:
 
 
 def _compare(title: str, masks: list[Array], names: Array, held: Array) -> None:
-    table, _ = describe_all(masks, Extraction(), Method.COMBINED)
+    table, _ = describe_all(masks, Extraction(), set(Descriptor))
     classes, labels = np.unique(names, return_inverse=True)
     rows = np.arange(len(labels))
     training = Training(table, labels, rows, rows[~held], len(classes), Learning())
@@ -53,7 +54,7 @@ def _compare(title: str, masks: list[Array], names: Array, held: Array) -> None:
                 for name in lifted:
                     stack.enter_context(patch(f"shapeyard.learning.{name}", 10**9))
                 start = time.perf_counter()
-                answers = methods.answer(methods.fit(method, training), table.take(rows[held]))
+                answers = classifier_type(method).fit(training).answer(table.take(rows[held]))
             right = np.mean(answers.labels[:, 0] == labels[held])
             cells.append(f"{right:.2%} in {duration(time.perf_counter() - start)}")
         row(title, f"{len(training.rows):,}", method, *cells)

@@ -7,10 +7,11 @@ if TYPE_CHECKING:
     from shapeyard.distance.edit import edit_distances as edit_distances
     from shapeyard.distance.path import path_distances as path_distances
     from shapeyard.errors import ShapeyardError as ShapeyardError
-    from shapeyard.estimators import PrototypeClassifier as PrototypeClassifier
-    from shapeyard.estimators import ShapeClassifier as ShapeClassifier
-    from shapeyard.estimators import ShapeFeatures as ShapeFeatures
-    from shapeyard.estimators import SkeletonPathClassifier as SkeletonPathClassifier
+    from shapeyard.estimators.classifiers import PrototypeClassifier as PrototypeClassifier
+    from shapeyard.estimators.classifiers import ShapeClassifier as ShapeClassifier
+    from shapeyard.estimators.classifiers import SkeletonPathClassifier as SkeletonPathClassifier
+    from shapeyard.estimators.copies import find_copies as find_copies
+    from shapeyard.estimators.features import ShapeFeatures as ShapeFeatures
     from shapeyard.geometry.description import Description as Description
     from shapeyard.geometry.description import describe as describe
     from shapeyard.storage.shapes import open_shapes as open_shapes
@@ -22,13 +23,14 @@ __version__ = "0.1.0"
 _HOMES = {
     "Client": "tasks.client",
     "Description": "geometry.description",
-    "PrototypeClassifier": "estimators",
-    "ShapeClassifier": "estimators",
-    "ShapeFeatures": "estimators",
+    "PrototypeClassifier": "estimators.classifiers",
+    "ShapeClassifier": "estimators.classifiers",
+    "ShapeFeatures": "estimators.features",
     "ShapeyardError": "errors",
-    "SkeletonPathClassifier": "estimators",
+    "SkeletonPathClassifier": "estimators.classifiers",
     "describe": "geometry.description",
     "edit_distances": "distance.edit",
+    "find_copies": "estimators.copies",
     "open_shapes": "storage.shapes",
     "path_distances": "distance.path",
 }

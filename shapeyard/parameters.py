@@ -5,12 +5,6 @@ from enum import StrEnum
 from pydantic import BaseModel, ConfigDict, Field
 
 
-class Method(StrEnum):
-    COMBINED = "combined"
-    SKELETON_PATHS = "skeleton-paths"
-    PROTOTYPES = "prototypes"
-
-
 class Merge(StrEnum):
     ALIGNED = "aligned"
     REGULARITY = "regularity"
@@ -60,5 +54,10 @@ class Learning(Settings):
     persistence: float = Field(0.1, ge=0, le=1, description="P of the regularity merge.")
     unknown_cost: float = Field(
         0.5, ge=0, le=2, description='Cost of matching "?" when classifying (regularity).'
+    )
+    split_copies: bool = Field(
+        False,
+        description="Let copies of a shape fall on both sides of a split, "
+        "as published protocols do.",
     )
     seed: int = Field(0, ge=0, lt=2**32, description="Seed of every split and sample.")

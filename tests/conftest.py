@@ -18,3 +18,11 @@ def data():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop(f"no benchmark sets in {folder}; set SHAPEYARD_DATA")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Migrated models go here, and not into the cache of whoever runs the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield

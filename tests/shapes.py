@@ -1,13 +1,17 @@
 """Masks for tests."""
 
+import csv
+
 import numpy as np
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import ndimage
 
 from shapeyard.datasets.synthetic import FIGURES, figure_mask
 from shapeyard.geometry.silhouette import Silhouette
-from shapeyard.learning.descriptors import Descriptors, Training, extract
-from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.learning.descriptors import Descriptor, Descriptors, extract
+from shapeyard.learning.training import Training
+from shapeyard.parameters import Extraction, Learning
 
 
 def drawn(picture):
@@ -44,10 +48,10 @@ def masks(draw, largest=40):
     return field >= np.quantile(field, draw(st.floats(0, 0.9)))
 
 
-def table_of(masks, methods=tuple(Method)):
+def table_of(masks, needs=tuple(Descriptor)):
     extraction = Extraction()
     return Descriptors.of(
-        [extract(Silhouette(m), extraction, methods) for m in masks], extraction, methods
+        [extract(Silhouette(m), extraction, needs) for m in masks], extraction, needs
     )
 
 
@@ -56,3 +60,30 @@ def training_of(table, labels, rows=None, groups=None, **learning):
     every = np.arange(len(numbers))
     rows, groups = (every if each is None else np.asarray(each) for each in (rows, groups))
     return Training(table, numbers, groups, rows, len(classes), Learning(**learning))
+
+
+def left_out(kind, training):
+    """The leave-one-out accuracy, and the trial."""
+    trial = kind.leave_one_out(training, training.rows)
+    found = trial.predictions
+    assert sorted(found.rows) == training.rows.tolist()
+    return np.mean(found.answers.labels[:, 0] == training.labels[found.rows]), trial
+
+
+def write_set(folder, masks, **columns):
+    folder.mkdir()
+    names = [f"{number}.png" for number in range(len(masks))]
+    for name, mask in zip(names, masks, strict=True):
+        Image.fromarray(mask).save(folder / name)
+    if columns:
+        with (folder / "labels.csv").open("w", newline="", encoding="utf-8") as file:
+            rows = zip(names, *columns.values(), strict=True)
+            csv.writer(file).writerows([("file", *columns), *rows])
+    return folder
+
+
+def turned_copy(mask, degrees, zoom=1):
+    image = Image.fromarray(np.pad(mask, 2)).convert("L")
+    size = round(image.width * zoom), round(image.height * zoom)
+    image = image.resize(size, Image.Resampling.BILINEAR)
+    return np.asarray(image.rotate(degrees, Image.Resampling.BILINEAR, expand=True)) > 127

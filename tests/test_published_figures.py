@@ -17,7 +17,7 @@ from tests.commands import json_of
     ],
 )
 def test_accuracy_keeps_its_floor(data, dataset, options, least):
-    found = json_of("evaluate", data / dataset, *options.split())
+    found = json_of("evaluate", data / dataset, *options.split(), "--split-copies")
     assert found["accuracy"] >= least
     if found["method"] == "combined":
         assert found["calibration_error"] <= 0.05

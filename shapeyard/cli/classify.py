@@ -8,11 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from shapeyard.cli.options import Json, with_settings
+from shapeyard.cli.options import Json, Method, with_settings
 from shapeyard.cli.progress import progress_bar
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
-from shapeyard.parameters import Method
 from shapeyard.storage.tables import write_rows
 
 ModelPath = Annotated[Path, typer.Argument(help="A job's model.h5.")]
@@ -24,9 +23,7 @@ def classify(
     model: ModelPath,
     inputs: Inputs,
     reading: Reading,
-    method: Annotated[
-        Method | None, typer.Option(help="The classifier; by default the model's best.")
-    ] = None,
+    method: Method = None,
     top: Annotated[int, typer.Option(min=1, help="How many labels to give for a shape.")] = 1,
     as_json: Json = False,
 ) -> None:

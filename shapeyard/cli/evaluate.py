@@ -8,15 +8,17 @@ from typing import Annotated
 
 import typer
 
-from shapeyard.cli.options import Json, with_settings
+from shapeyard.cli.options import METHOD_NAMES, Json, with_settings
 from shapeyard.cli.progress import progress_bar
 from shapeyard.cli.summary import print_findings
 from shapeyard.datasets.options import Reading
-from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.learning.methods import BUILT_IN
+from shapeyard.parameters import Extraction, Learning
 from shapeyard.storage.summary import Summary
 from shapeyard.tasks.submission import request_from
 
 _SKIPS_SHOWN = 10
+_FACTS = {"classes", "shapes", "skipped", "duplicates", "optimistic"}
 
 
 @with_settings
@@ -25,7 +27,7 @@ def evaluate(
     reading: Reading,
     extraction: Extraction,
     learning: Learning,
-    method: Annotated[Method, typer.Option(help="The classifier.")] = Method.COMBINED,
+    method: Annotated[str, typer.Option(help=f"One of {METHOD_NAMES}.")] = next(iter(BUILT_IN)),
     protocol: Annotated[
         str, typer.Option(help="loo, folds:K, or split:N (10 rounds of N training shapes a class).")
     ] = "folds:5",
@@ -60,6 +62,6 @@ def evaluate(
         print_findings(summary)
         return
     score = summary.scores[method]
-    facts = summary.model_dump(mode="json", include={"classes", "shapes", "skipped"})
+    facts = summary.model_dump(mode="json", include=_FACTS)
     facts |= {"method": method, "protocol": protocol, "notes": score.notes + summary.notes}
     print(json.dumps(score.model_dump(exclude_none=True) | facts))

@@ -1,14 +1,9 @@
 """`shapeyard explain`."""
 
-from typing import Annotated
-
-import typer
-
 from shapeyard.cli.classify import ModelPath
-from shapeyard.cli.options import with_settings
+from shapeyard.cli.options import Method, with_settings
 from shapeyard.cli.show import Image, Item, Out, picture_path
 from shapeyard.datasets.options import Reading
-from shapeyard.parameters import Method
 
 
 @with_settings
@@ -16,9 +11,7 @@ def explain(
     model: ModelPath,
     image: Image,
     reading: Reading,
-    method: Annotated[
-        Method | None, typer.Option(help="The classifier; by default the model's best.")
-    ] = None,
+    method: Method = None,
     item: Item = None,
     out: Out = None,
 ) -> None:

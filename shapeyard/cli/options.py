@@ -9,9 +9,14 @@ import typer
 from pydantic import ValidationError
 
 from shapeyard.errors import ShapeyardError
+from shapeyard.learning.methods import BUILT_IN
 from shapeyard.parameters import Settings
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout.")]
+METHOD_NAMES = ", ".join(BUILT_IN)
+Method = Annotated[
+    str | None, typer.Option(help=f"One of {METHOD_NAMES}; by default the model's best.")
+]
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:

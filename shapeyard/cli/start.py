@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from shapeyard.cli.options import Json, with_settings
+from shapeyard.cli.options import METHOD_NAMES, Json, with_settings
 from shapeyard.cli.progress import progress_bar
 from shapeyard.datasets.options import Reading
-from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.parameters import Extraction, Learning
 from shapeyard.tasks.submission import request_from
 
 Dataset = Annotated[
@@ -21,7 +21,7 @@ Model = Annotated[
 ]
 Methods = Annotated[
     list[str] | None,
-    typer.Option(help=f"Only these of {', '.join(Method)}; comma-separated or repeated."),
+    typer.Option(help=f"Only these of {METHOD_NAMES}; comma-separated or repeated."),
 ]
 Out = Annotated[Path, typer.Option(help="The folder for the result files.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a result that is there.")]

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from shapeyard.parameters import Method
 from shapeyard.storage.summary import Score, Summary
 
 _FILES = ("report.html", "predictions.csv", "skipped.csv", "model.h5", "shapes.h5", "summary.json")
@@ -29,7 +28,7 @@ def print_findings(summary: Summary) -> None:
     counts = {
         "Labelled by the model": summary.labelled_by_model,
         "Unfamiliar": summary.unfamiliar,
-        "Duplicates": summary.duplicates,
+        "Duplicates (copies of an earlier shape)": summary.duplicates,
         "Doubtful labels": summary.doubtful_labels,
         "Skipped": summary.skipped,
     }
@@ -40,7 +39,7 @@ def print_findings(summary: Summary) -> None:
         print(note)
 
 
-def _line(method: Method, score: Score) -> str:
+def _line(method: str, score: Score) -> str:
     low, high = score.interval
     line = (
         f"  {method:<14} {score.accuracy:6.1%}  {score.correct:,} of {score.total:,}; "

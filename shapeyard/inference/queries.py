@@ -9,14 +9,12 @@ from shapeyard import texts
 from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
-from shapeyard.inference.describing import describe_dataset
-from shapeyard.learning.descriptors import Descriptors
-from shapeyard.learning.methods import answer
-from shapeyard.parameters import Method
+from shapeyard.inference.describing import Needs, describe_dataset
+from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.progress import Progress, silent
-from shapeyard.storage.model import Model, load_model, open_model, read_examples
+from shapeyard.storage.model import load_model, open_model
+from shapeyard.storage.model_records import Model, read_examples, read_model
 from shapeyard.storage.predictions import rounded
-from shapeyard.storage.records import read_record
 
 #: Has ``source`` and ``item``, and then either the answer or ``error``.
 Row = dict[str, Any]
@@ -26,15 +24,16 @@ def classify(
     model_path: Path,
     inputs: Sequence[str],
     reading: Reading,
-    method: Method | None = None,
+    method: str | None = None,
     top: int = 1,
     progress: Progress = silent,
 ) -> list[Row]:
     model = load_model(model_path)
-    chosen, classes = model.classifiers.choose(method), texts.decode(model.classes)
+    classifier = model.classifiers[model.classifiers.choose(method)]
+    classes = texts.decode(model.classes)
 
     def label(shapes: Descriptors) -> Iterable[Row]:
-        answers = answer(model.classifiers[chosen], shapes, top)
+        answers = classifier.answer(shapes, top)
         for shape, familiarity in enumerate(rounded(answers.familiarity)):
             pairs = zip(answers.labels[shape], rounded(answers.confidence[shape]), strict=True)
             ranked = [{"label": classes[number], "confidence": share} for number, share in pairs]
@@ -43,7 +42,7 @@ def classify(
                 row |= {"familiarity": familiarity, "unfamiliar": bool(answers.unfamiliar[shape])}
             yield row | ({"top": ranked} if top > 1 else {})
 
-    return _ask(model, inputs, reading, chosen, label, progress)
+    return _ask(model, inputs, reading, classifier.needs, label, progress)
 
 
 def similar(
@@ -54,7 +53,7 @@ def similar(
     progress: Progress = silent,
 ) -> list[Row]:
     with open_model(model_path) as file:
-        model, examples = read_record(file, Model), read_examples(file)
+        model, examples = read_model(file), read_examples(file)
         if (gallery := examples.gallery) is None:
             raise ShapeyardError("`similar` needs a model whose --methods included combined")
 
@@ -66,20 +65,20 @@ def similar(
                 keys = ("source", "item", "label", "similarity")
                 yield {"similar": [dict(zip(keys, each, strict=True)) for each in found]}
 
-        return _ask(model, inputs, reading, Method.COMBINED, search, progress)
+        return _ask(model, inputs, reading, {Descriptor.FEATURES}, search, progress)
 
 
 def _ask(
     model: Model,
     inputs: Sequence[str],
     reading: Reading,
-    method: Method,
+    needs: Needs,
     question: Callable[[Descriptors], Iterable[Row]],
     progress: Progress,
 ) -> list[Row]:
     rows: list[Row] = []
     with open_dataset(inputs, reading, labelled=False, trained_on=model.decoding) as dataset:
-        for entries, causes, shapes in describe_dataset(dataset, model.extraction, method):
+        for entries, causes, shapes in describe_dataset(dataset, model.extraction, needs):
             answers = iter(question(shapes))
             for entry, cause in zip(entries, causes, strict=True):
                 reply = next(answers) if cause is None else {"error": cause}

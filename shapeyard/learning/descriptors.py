@@ -1,9 +1,10 @@
-"""What the classifiers know of a shape, and of a set of training shapes."""
+"""What the classifiers know of a shape."""
 
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from enum import StrEnum
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from shapeyard.columns import Table
 from shapeyard.geometry.contour import Outlines
 from shapeyard.geometry.description import Description, Measures, describe_silhouette
 from shapeyard.geometry.silhouette import Placement, Silhouette
+from shapeyard.learning.copies import signature
 from shapeyard.learning.features.vector import LENGTH, feature_vector
-from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.parameters import Extraction
 from shapeyard.ragged import Array, Ragged
 
 UNLABELLED = -1
@@ -21,20 +23,54 @@ UNLABELLED = -1
 UNIT_TEXT = "S16"
 
 
+class Descriptor(StrEnum):
+    """Something that is computed from a shape's outlines, and that a classifier may need."""
+
+    CHAIN_CODES = "chain_codes"
+    PATHS = "paths"
+    FEATURES = "features"
+    SIGNATURES = "signatures"
+    MEASURES = "measures"
+
+
+#: Each rises whenever the same outlines would give other values. Stored files record them.
+VERSIONS = {
+    Descriptor.CHAIN_CODES: 1,
+    Descriptor.PATHS: 1,
+    Descriptor.FEATURES: 1,
+    Descriptor.SIGNATURES: 1,
+    Descriptor.MEASURES: 1,
+}
+
+
+_NONE = np.empty(0)
+
+
 class Extracted(NamedTuple):
     description: Description
     chain_code: Array
-    features: Array | None
+    #: Each of these is empty unless it was needed.
+    measures: tuple[float, ...]
+    signature: Array
+    features: Array
+
+    @classmethod
+    def of(
+        cls, description: Description, needs: Collection[Descriptor], code: Array | None = None
+    ) -> Self:
+        """A chain ``code`` that the user supplied replaces the traced one."""
+        return cls(
+            description,
+            description.chain_code if code is None else code,
+            description.measures if Descriptor.MEASURES in needs else (),
+            signature.signature(description.outlines) if Descriptor.SIGNATURES in needs else _NONE,
+            feature_vector(description) if Descriptor.FEATURES in needs else _NONE,
+        )
 
 
-def extract(shape: Silhouette, extraction: Extraction, methods: Collection[Method]) -> Extracted:
-    """Describe one shape. A chain code that the user supplied replaces the traced one."""
-    description = describe_silhouette(shape, extraction)
-    return Extracted(
-        description,
-        description.chain_code if shape.chain_code is None else shape.chain_code,
-        feature_vector(description) if Method.COMBINED in methods else None,
-    )
+def extract(shape: Silhouette, extraction: Extraction, needs: Collection[Descriptor]) -> Extracted:
+    """Describe one shape. Its chain code and its paths are always computed."""
+    return Extracted.of(describe_silhouette(shape, extraction), needs, shape.chain_code)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +78,9 @@ class Drawings(Table):
     """Every outline of each shape: enough to draw its mask again."""
 
     #: Rows of (first row, first column, chain length, signed area).
-    heads: Ragged
+    heads: Annotated[Ragged, "int32[outlines, 4]"]
     #: The shape's chains, one after another.
-    codes: Ragged
+    codes: Annotated[Ragged, "uint8[steps]"]
 
     @classmethod
     def of(cls, shapes: Sequence[Outlines]) -> Self:
@@ -62,36 +98,45 @@ class Drawings(Table):
 @dataclass(frozen=True, eq=False)
 class Descriptors(Table):
     #: (paths, M) radii of each shape, in one direction.
-    paths: Ragged
-    path_lengths: Ragged
-    chain_codes: Ragged
+    paths: Annotated[Ragged, "float32[paths, samples]"]
+    path_lengths: Annotated[Ragged, "float32[paths]"]
+    chain_codes: Annotated[Ragged, "uint8[steps]"]
     drawings: Drawings
     #: (n, k) in the order of `Measures`.
-    measures: Array
+    measures: Annotated[Array, "float64[shapes, measures]"]
     #: Equal for shapes that are the same pixel for pixel, wherever they lie in their images.
-    digests: Array
-    #: (n, LENGTH) for the combined classifier, or (n, 0) where that was left out.
-    features: Array
+    digests: Annotated[Array, "uint64[shapes]"]
+    #: Nearly equal for copies, however they are turned, mirrored or scaled.
+    signatures: Annotated[Array, "float16[shapes, signature]"]
+    #: (n, LENGTH), or (n, 0) where no classifier needs them.
+    features: Annotated[Array, "float16[shapes, features]"]
     #: (n, 5) numbers of each shape's `Placement`, and its unit as text.
-    placements: Array
-    units: Array
+    placements: Annotated[Array, "float64[shapes, 5]"]
+    units: Annotated[Array, "text[shapes]"]
 
     @classmethod
     def of(
-        cls, shapes: Sequence[Extracted], extraction: Extraction, methods: Collection[Method]
+        cls, shapes: Sequence[Extracted], extraction: Extraction, needs: Collection[Descriptor]
     ) -> Self:
         described = [shape.description for shape in shapes]
         routes = [each.routes for each in described]
-        features = [shape.features for shape in shapes if shape.features is not None]
-        width = LENGTH if Method.COMBINED in methods else 0
+
+        def matrix(rows: list[Any], descriptor: Descriptor, width: int, kind: type) -> Array:
+            return np.array(rows, kind).reshape(len(shapes), width if descriptor in needs else 0)
+
         return cls(
             Ragged.from_rows([each.radii for each in routes], np.float32, (extraction.samples,)),
             Ragged.from_rows([each.lengths for each in routes], np.float32),
             Ragged.from_rows([shape.chain_code for shape in shapes], np.uint8),
             Drawings.of([each.outlines for each in described]),
-            np.reshape([each.measures for each in described], (-1, len(Measures._fields))),
+            matrix(
+                [s.measures for s in shapes], Descriptor.MEASURES, len(Measures._fields), np.float64
+            ),
             np.array([_digest(each.outlines) for each in described], np.uint64),
-            np.array(features, np.float16).reshape(len(shapes), width),
+            matrix(
+                [s.signature for s in shapes], Descriptor.SIGNATURES, signature.LENGTH, np.float16
+            ),
+            matrix([s.features for s in shapes], Descriptor.FEATURES, LENGTH, np.float16),
             np.reshape([each.placement[:-1] for each in described], (-1, 5)).astype(np.float64),
             texts.encode(each.placement.unit for each in described).astype(UNIT_TEXT),
         )
@@ -99,20 +144,6 @@ class Descriptors(Table):
     def placement(self, row: int) -> Placement:
         x, y, x_step, y_step, pixel_size = self.placements[row].tolist()
         return Placement(x, y, x_step, y_step, pixel_size, self.units[row].decode())
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """The rows of a table that a classifier may learn from."""
-
-    descriptors: Descriptors
-    #: The class number of every row of the table.
-    labels: Array
-    #: A number for every row. Rows that share one stay together in any inner split.
-    groups: Array
-    rows: Array
-    classes: int
-    learning: Learning
 
 
 def _digest(outlines: Outlines) -> int:

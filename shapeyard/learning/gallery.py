@@ -1,12 +1,11 @@
 """Short vectors for every training shape, in which near means similar. No label is used."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from shapeyard.learning.combined import views
-from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.descriptors import Descriptors
 from shapeyard.learning.sampling import balanced_sample
@@ -25,7 +24,7 @@ class Embedding:
     view: Orientation
     use_size: bool
     scaling: Scaling
-    projection: Array
+    projection: Annotated[Array, "float32[features, dimensions]"]
 
     @classmethod
     def fit(cls, features: Array, view: Orientation, use_size: bool) -> Self:
@@ -37,7 +36,7 @@ class Embedding:
         return cls(view, use_size, scaling, projection)
 
     def apply(self, features: Array) -> Array:
-        """Unit vectors."""
+        """Return a unit vector for each row of features."""
         points = self.scaling.apply(features, views.weights(self.view, self.use_size))
         vectors = points @ self.projection
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))
@@ -46,17 +45,14 @@ class Embedding:
 @dataclass(frozen=True, eq=False)
 class Gallery:
     embedding: Embedding
-    vectors: Array
+    vectors: Annotated[Array, "float16[shapes, dimensions]"]
 
     @classmethod
-    def of(
-        cls, shapes: Descriptors, classifier: CombinedModel | None, learning: Learning
-    ) -> Self | None:
-        """Compares shapes as the classifier does. None where the shapes have no features."""
+    def of(cls, shapes: Descriptors, view: Orientation, learning: Learning) -> Self | None:
+        """Embed the shapes under a view, or return None where they have no features."""
         count, width = shapes.features.shape
         if not width:
             return None
-        view = classifier.view if classifier else views.candidates(learning)[0]
         sample = balanced_sample(np.zeros(count, int), _FITTED_ON, learning.seed)
         embedding = Embedding.fit(take_rows(shapes.features, sample), view, learning.use_size)
         vectors = [
@@ -66,7 +62,7 @@ class Gallery:
         return cls(embedding, np.concatenate(vectors))
 
     def nearest(self, features: Array, top: int) -> tuple[Array, Array]:
-        """The rows of the ``top`` most similar shapes, and their cosine similarities."""
+        """Return the rows of the ``top`` most similar shapes, and their cosine similarities."""
         queries = self.embedding.apply(features)
         similarities = (queries @ self.vectors[:].astype(np.float32).T).clip(-1, 1)
         rows = np.argsort(-similarities, axis=1, kind="stable")[:, :top]

@@ -1,103 +1,55 @@
-"""The three classifiers behind one face."""
+"""The classifiers by name. Naming one imports nothing, so that commands start quickly."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from typing import Self
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from shapeyard.columns import Table
 from shapeyard.errors import ShapeyardError
-from shapeyard.learning.combined.model import CombinedModel
-from shapeyard.learning.descriptors import Descriptors, Training
-from shapeyard.learning.prototypes.model import PrototypeModel
-from shapeyard.learning.prototypes.training import fit_prototypes
-from shapeyard.learning.skeleton_paths import SkeletonPathModel
-from shapeyard.parameters import Method
-from shapeyard.ragged import Array
 
-Classifier = CombinedModel | SkeletonPathModel | PrototypeModel
+if TYPE_CHECKING:
+    from shapeyard.learning.classifier import Classifier
+    from shapeyard.learning.descriptors import Descriptor
 
-#: A shape is flagged where fewer than this share of known shapes look as strange.
-UNFAMILIAR_BELOW = 0.02
-
-
-@dataclass(frozen=True, eq=False)
-class Answers(Table):
-    #: (n, top) class numbers, the likeliest first.
-    labels: Array
-    confidence: Array
-    #: (n,) the share of known shapes that fit their class worse; NaN but for `combined`.
-    familiarity: Array
-
-    @classmethod
-    def of(cls, probabilities: Array, familiarity: Array | None = None, top: int = 1) -> Self:
-        labels = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
-        if familiarity is None:
-            familiarity = np.full(len(labels), np.nan)
-        confidence = np.take_along_axis(probabilities, labels, axis=1)
-        return cls(
-            labels.astype(np.int32), confidence.astype(np.float32), familiarity.astype(np.float32)
-        )
-
-    @property
-    def unfamiliar(self) -> Array:
-        return self.familiarity < UNFAMILIAR_BELOW
+#: The methods that a job trains by default, the most accurate first.
+BUILT_IN = {
+    "combined": "shapeyard.learning.combined.model:CombinedModel",
+    "skeleton-paths": "shapeyard.learning.skeleton_paths:SkeletonPathModel",
+    "prototypes": "shapeyard.learning.prototypes.classifier:PrototypeModel",
+}
+#: The group of entry points in which another package registers a classifier.
+ENTRY_POINTS = "shapeyard.classifiers"
 
 
-@dataclass(frozen=True, eq=False)
-class Predictions(Table):
-    rows: Array
-    answers: Answers
+def classifier_type(method: str) -> type["Classifier"]:
+    found: type[Classifier] = resolve_name(_location(method))
+    return found
 
 
-@dataclass(frozen=True, eq=False)
-class Classifiers:
-    """One field for each `Method`, in the same order."""
-
-    combined: CombinedModel | None = None
-    skeleton_paths: SkeletonPathModel | None = None
-    prototypes: PrototypeModel | None = None
-
-    @classmethod
-    def of(cls, classifiers: Iterable[tuple[Method, Classifier]]) -> Self:
-        return cls(**{method.name.lower(): each for method, each in classifiers})  # type: ignore[arg-type]
-
-    @property
-    def methods(self) -> tuple[Method, ...]:
-        return tuple(Method[f.name.upper()] for f in fields(self) if getattr(self, f.name))
-
-    def choose(self, method: Method | None) -> Method:
-        """The method that was asked for, or else the best one here."""
-        if not self.methods:
-            raise ShapeyardError("this model's shapes had no labels; it serves `similar` only")
-        if method is not None and method not in self.methods:
-            held = ", ".join(self.methods)
-            raise ShapeyardError(f"this model was trained without {method}; it holds {held}")
-        return method or self.methods[0]
-
-    def __getitem__(self, method: Method) -> Classifier:
-        classifier: Classifier = getattr(self, self.choose(method).name.lower())
-        return classifier
+def best_first(methods: Iterable[str]) -> tuple[str, ...]:
+    """Return each method once, the built-in ones first. An unknown name raises an error."""
+    named = {method: _location(method) for method in methods}
+    return (*(each for each in BUILT_IN if each in named), *sorted(named.keys() - BUILT_IN.keys()))
 
 
-def fit(method: Method, training: Training) -> Classifier:
-    """Train in this process, by the same steps that a job spreads over its workers."""
-    if method is Method.COMBINED:
-        return CombinedModel.fit(training)
-    if method is Method.SKELETON_PATHS:
-        return SkeletonPathModel.fit(training)
-    return fit_prototypes(training)
+def needs_of(methods: Iterable[str]) -> frozenset["Descriptor"]:
+    return frozenset(need for method in methods for need in classifier_type(method).needs)
 
 
-def score(classifier: Classifier, shapes: Descriptors) -> tuple[Array, Array | None]:
-    """Each shape's class probabilities, and its familiarity where the method knows that."""
-    if isinstance(classifier, CombinedModel):
-        return classifier.score(shapes.features)
-    if isinstance(classifier, SkeletonPathModel):
-        return classifier.probabilities(shapes), None
-    return classifier.probabilities(shapes.chain_codes), None
+def identifier(method: str) -> str:
+    """Return the method's name as it stands in a column's heading or an HDF5 path."""
+    return method.replace("-", "_")
 
 
-def answer(classifier: Classifier, shapes: Descriptors, top: int = 1) -> Answers:
-    return Answers.of(*score(classifier, shapes), top)
+def _location(method: str) -> str:
+    if location := BUILT_IN.get(method) or _installed().get(method):
+        return location
+    known = ", ".join(BUILT_IN | _installed())
+    raise ShapeyardError(f"there is no method {method!r}; the methods are {known}")
+
+
+@cache
+def _installed() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry.value for entry in entry_points(group=ENTRY_POINTS)}

@@ -3,10 +3,9 @@
 import warnings
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from shapeyard.errors import DatasetError
+from shapeyard.learning.grouping import testable
 from shapeyard.learning.sampling import rank_in_class
 from shapeyard.ragged import Array
 
@@ -21,25 +20,26 @@ def job_rounds(shapes: int) -> int:
     return JOB_FOLDS if shapes <= MAX_CROSS_VALIDATED else 1
 
 
-def protocol_rounds(protocol: str, groups: int) -> int:
+def protocol_rounds(protocol: str) -> int:
+    """Return the number of rounds. Leave-one-out is one, in which each classifier takes over."""
     kind, _, size = protocol.partition(":")
-    return groups if kind == "loo" else int(size) if kind == "folds" else SPLIT_ROUNDS
+    return 1 if kind == "loo" else int(size) if kind == "folds" else SPLIT_ROUNDS
 
 
 def published(protocol: str, labels: Array, groups: Array, seed: int) -> list[Array]:
-    """The held-out positions under ``loo``, ``folds:K`` or ``split:N``."""
+    """Return the held-out positions under ``loo``, ``folds:K`` or ``split:N``."""
     kind, _, size = protocol.partition(":")
     distinct, largest = np.unique(groups), int(np.bincount(labels).max())
     if len(distinct) < 2:
-        raise DatasetError("an evaluation needs at least two shapes, in different groups")
+        raise DatasetError("accuracy cannot be measured: it needs shapes in two groups or more")
     if kind == "loo":
-        return [np.flatnonzero(groups == group) for group in distinct]
+        return [np.arange(len(labels))]
     if kind == "folds":
         if int(size) > min(largest, len(distinct)):
             raise DatasetError(f"too few shapes or groups for {size} folds; use fewer, or loo")
         if len(distinct) == len(groups):
             return _stratified_folds(labels, int(size), seed)
-        return _grouped_folds(labels, groups, int(size), seed)
+        return grouped_folds(labels, groups, int(size), seed)
     random = np.random.default_rng(seed)
     held = [_beyond(int(size), labels, groups, random) for _ in range(SPLIT_ROUNDS)]
     if not any(map(len, held)):
@@ -48,11 +48,13 @@ def published(protocol: str, labels: Array, groups: Array, seed: int) -> list[Ar
 
 
 def for_a_job(rounds: int, labels: Array, groups: Array, seed: int) -> list[Array]:
-    """Up to ``rounds`` folds, as the set allows, or one held-out sample."""
+    """Return up to ``rounds`` folds, as the set allows, or one held-out sample."""
     distinct = np.unique(groups)
     folds = min(rounds, int(np.bincount(labels).max()), len(distinct))
+    if not testable(labels, groups).any():
+        return []
     if folds > 1:
-        return _grouped_folds(labels, groups, folds, seed)
+        return grouped_folds(labels, groups, folds, seed)
     if rounds > 1 or len(distinct) < 2:
         return []
     shuffled = np.random.default_rng(seed).permutation(distinct)
@@ -60,23 +62,8 @@ def for_a_job(rounds: int, labels: Array, groups: Array, seed: int) -> list[Arra
     return [np.flatnonzero(np.isin(groups, shuffled[: min(int(enough), len(distinct) - 1)]))]
 
 
-def connected_groups(*keys: Array) -> Array:
-    """Number the rows so that those linked by an equal key, however indirectly, share a number."""
-    count = len(keys[0])
-    firsts = np.concatenate([first_equal(key) for key in keys])
-    edges = (np.ones(len(firsts)), (np.tile(np.arange(count), len(keys)), firsts))
-    return np.asarray(connected_components(coo_array(edges, (count, count)), directed=False)[1])
-
-
-def first_equal(keys: Array) -> Array:
-    """The first row with the same key as each row. An empty text is equal to no other."""
-    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    alone = keys == b"" if keys.dtype.kind == "S" else False
-    return np.where(alone, np.arange(len(keys)), firsts[numbers])
-
-
 def _stratified_folds(labels: Array, count: int, seed: int) -> list[Array]:
-    """scikit-learn's folds, so that anyone can compare another method on the same ones."""
+    """Use scikit-learn's folds, so that anyone can compare another method on the same ones."""
     from sklearn.model_selection import StratifiedKFold
 
     splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
@@ -84,7 +71,7 @@ def _stratified_folds(labels: Array, count: int, seed: int) -> list[Array]:
         return [held for _, held in splitter.split(labels, labels)]
 
 
-def _grouped_folds(labels: Array, groups: Array, count: int, seed: int) -> list[Array]:
+def grouped_folds(labels: Array, groups: Array, count: int, seed: int) -> list[Array]:
     """Deal whole groups, the largest first, each to the fold that most lacks its classes."""
     order = np.argsort(groups, kind="stable")
     members = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
@@ -100,7 +87,7 @@ def _grouped_folds(labels: Array, groups: Array, count: int, seed: int) -> list[
 
 
 def _beyond(size: int, labels: Array, groups: Array, random: np.random.Generator) -> Array:
-    """All but ``size`` shapes of each class, and the groups that those belong to."""
+    """Hold out all but ``size`` shapes of each class and the groups that those belong to."""
     order = np.argsort(random.permutation(groups.max() + 1)[groups], kind="stable")
     trained = order[rank_in_class(labels[order]) < size]
     return np.flatnonzero(~np.isin(groups, groups[trained]))

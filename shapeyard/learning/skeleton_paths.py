@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
+from shapeyard import texts
 from shapeyard.distance.path import PathIndex, neighbourly_order
 from shapeyard.geometry.paths import both_directions
-from shapeyard.learning.confidence import fit_sharpness, shares
-from shapeyard.learning.descriptors import Descriptors, Training
+from shapeyard.learning.answers import Predictions, Trial
+from shapeyard.learning.classifier import Classifier
+from shapeyard.learning.confidence import Calibration, Evidence
+from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.learning.sampling import balanced_sample, plain_sample
+from shapeyard.learning.training import Fit, Training
 from shapeyard.ragged import Array
 
 #: Paths that a model keeps, counted in one direction. A larger set keeps a seeded sample.
@@ -18,29 +22,34 @@ MAX_REFERENCES = 65_536
 # Shapes that are read to draw that sample, and that are classified at a time.
 _MAX_SHAPES_READ = 8192
 _BATCH = 128
+_USUAL_SHARPNESS = 6.0
 _CALIBRATION_SHAPES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class SkeletonPathModel:
-    #: (r, M) reference paths, in one direction.
-    radii: Array
-    lengths: Array
-    labels: Array
+class SkeletonPathModel(Classifier):
+    """Eq. 9's sums, raised to a fitted power, make the probabilities."""
+
+    description = "radii along the skeleton, after Yang et al."
+    needs = frozenset({Descriptor.PATHS})
+
+    #: The reference paths, in one direction.
+    radii: Annotated[Array, "float32[paths, samples]"]
+    lengths: Annotated[Array, "float32[paths]"]
+    labels: Annotated[Array, "int32[paths]"]
     #: The training row that each path came from.
-    owners: Array
+    owners: Annotated[Array, "int32[paths]"]
     #: The search order of the paths and their reverses.
-    order: Array
+    order: Annotated[Array, "int32[paths both ways]"]
     classes: int
     alpha: float
     length_weight: float
     #: How many paths the training shapes had in all.
     available: int
-    #: Eq. 9's sums to this power make calibrated probabilities, in the same order.
-    sharpness: float = 1.0
 
     @classmethod
-    def fit(cls, training: Training) -> Self:
+    def assemble(cls, fit: Fit) -> Self:
+        training = fit.training
         table, learning = training.descriptors, training.learning
         labels = training.labels[training.rows]
         rows = training.rows[balanced_sample(labels, _MAX_SHAPES_READ, learning.seed)]
@@ -50,6 +59,7 @@ class SkeletonPathModel:
         radii, lengths = paths.values[kept], table.path_lengths.take(rows).values[kept]
         order = neighbourly_order(_references(radii, lengths, learning.length_weight))
         model = cls(
+            calibration=Calibration.usual(_USUAL_SHARPNESS),
             radii=radii,
             lengths=lengths,
             labels=training.labels[owners[kept]].astype(np.int32),
@@ -61,8 +71,27 @@ class SkeletonPathModel:
             available=int(table.paths.lengths[training.rows].sum()),
         )
         sample = plain_sample(training.rows, _CALIBRATION_SHAPES, learning.seed)
-        distances = _as_distances(model.votes(table.take(sample), without=sample))
-        return replace(model, sharpness=fit_sharpness(distances, training.labels[sample]))
+        evidence = model._without_own_group(training, sample)
+        calibration = model.calibration.fitted(evidence, training.labels[sample])
+        return replace(model, calibration=calibration)
+
+    def evidence(self, shapes: Descriptors) -> Evidence:
+        return _as_evidence(self.votes(shapes))
+
+    @classmethod
+    def leave_one_out(cls, training: Training, rows: Array) -> Trial:
+        """Pass over each shape's own group among the references, which needs no second fit."""
+        model = cls.fit(training)
+        answers = model.answers_from(model._without_own_group(training, rows))
+        return Trial(Predictions(rows, answers), texts.encode(model.notes))
+
+    @classmethod
+    def warm_up(cls, training: Training) -> None:
+        cls.fit(training)
+
+    def _without_own_group(self, training: Training, rows: Array) -> Evidence:
+        by_group = replace(self, owners=training.groups[self.owners])
+        return _as_evidence(by_group.votes(training.descriptors.take(rows), training.groups[rows]))
 
     @property
     def notes(self) -> list[str]:
@@ -70,13 +99,10 @@ class SkeletonPathModel:
             return []
         return [f"The references are a seeded sample of {len(self.radii):,} training paths."]
 
-    def probabilities(self, shapes: Descriptors, without: Array | None = None) -> Array:
-        return shares(_as_distances(self.votes(shapes, without)), self.sharpness)
-
     def votes(self, shapes: Descriptors, without: Array | None = None) -> Array:
-        """Eq. 9's sum for each shape and class, divided by the shape's number of paths.
+        """Return eq. 9's sum for each shape and class, divided by the shape's number of paths.
 
-        Shape i is compared with no path of training row ``without[i]``.
+        Shape i is compared with no path whose owner is ``without[i]``.
         """
         without = np.full(len(shapes), -1) if without is None else without
         means = np.empty((len(shapes), self.classes))
@@ -89,7 +115,7 @@ class SkeletonPathModel:
         return means
 
     def _posteriors(self, radii: Array, lengths: Array, without: Array, shape: Array) -> Array:
-        """Eq. 7 for each path.
+        """Return eq. 7 for each path.
 
         The references hold both directions, so a path's reverse has the same posterior and
         need not be scored. Eq. 4's constant and the equal priors cancel.
@@ -111,8 +137,8 @@ class SkeletonPathModel:
         return PathIndex.of(references, self.labels[forward], self.owners[forward])
 
 
-def _as_distances(votes: Array) -> Array:
-    return np.asarray(1 / np.maximum(votes, 1e-300))
+def _as_evidence(votes: Array) -> Evidence:
+    return Evidence.of_distances(1 / np.maximum(votes, 1e-300))
 
 
 def _references(radii: Array, lengths: Array, weight: float) -> Array:

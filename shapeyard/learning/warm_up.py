@@ -5,19 +5,18 @@ from collections.abc import Collection
 import numpy as np
 
 from shapeyard.geometry.silhouette import Silhouette
-from shapeyard.learning.combined.views import Scaling
-from shapeyard.learning.descriptors import Descriptors, Training, extract
-from shapeyard.learning.prototypes import training as prototypes
-from shapeyard.learning.skeleton_paths import SkeletonPathModel
-from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.learning.descriptors import Descriptor, Descriptors, extract
+from shapeyard.learning.methods import classifier_type, needs_of
+from shapeyard.learning.training import Training
+from shapeyard.parameters import Extraction, Learning
 
 
-def warm_up(methods: Collection[Method]) -> None:
-    shape = extract(Silhouette(np.tri(8, dtype=bool)), Extraction(), methods)
-    table, only = Descriptors.of([shape], Extraction(), methods), np.zeros(1, np.int64)
-    if Method.COMBINED in methods:
-        Scaling.fit(table.features)
-    if Method.SKELETON_PATHS in methods:
-        SkeletonPathModel.fit(Training(table, only, only, only, 1, Learning())).probabilities(table)
-    if Method.PROTOTYPES in methods:
-        prototypes.warm_up()
+def warm_up(methods: Collection[str]) -> None:
+    needs, only = (
+        needs_of(methods) | {Descriptor.MEASURES, Descriptor.SIGNATURES},
+        np.zeros(1, np.int64),
+    )
+    shape = extract(Silhouette(np.tri(8, dtype=bool)), Extraction(), needs)
+    table = Descriptors.of([shape], Extraction(), needs)
+    for method in methods:
+        classifier_type(method).warm_up(Training(table, only, only, only, 1, Learning()))

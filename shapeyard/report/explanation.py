@@ -1,6 +1,7 @@
 """Why a model gave one shape its label."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,18 +10,18 @@ from shapeyard.datasets.options import Reading
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.contour import Outlines
 from shapeyard.geometry.silhouette import Silhouette
+from shapeyard.learning.answers import Answers
 from shapeyard.learning.descriptors import Descriptors, extract
-from shapeyard.learning.methods import Answers, answer, score
-from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.methods import needs_of
+from shapeyard.learning.prototypes.classifier import PrototypeModel
 from shapeyard.learning.prototypes.pictures import Alignment, align
-from shapeyard.parameters import Method
 from shapeyard.ragged import Array
 from shapeyard.report.influence import Influence, influence
 from shapeyard.report.nearness import Nearness
 from shapeyard.report.one_shape import read_one
 from shapeyard.report.text import shape_name, shown
-from shapeyard.storage.model import Examples, Model, open_model, read_examples
-from shapeyard.storage.records import read_record
+from shapeyard.storage.model import open_model
+from shapeyard.storage.model_records import Examples, Model, read_examples, read_model
 
 NEAREST = 4
 NEAREST_RIVALS = 2
@@ -47,7 +48,7 @@ class NearestPrototype:
 class Explanation:
     name: str
     outlines: Outlines
-    method: Method
+    method: str
     #: The chosen class and, unless the model knows no other, the runner-up.
     labels: list[str]
     answers: Answers
@@ -63,15 +64,15 @@ def explanation(
     image: str,
     item: str | None,
     reading: Reading,
-    method: Method | None,
+    method: str | None,
 ) -> Explanation:
     with open_model(model_path) as file:
-        model, examples = read_record(file, Model), read_examples(file)
+        model, examples = read_model(file), read_examples(file)
         chosen = model.classifiers.choose(method)
         named = read_one(image, item, reading, model.decoding)
         mask, code = named.silhouette.mask, named.silhouette.chain_code
-        shape = _described(mask, model, model.classifiers.methods[0], code)
-        answers = answer(model.classifiers[chosen], shape, top=2)
+        shape = _described(mask, model, model.classifiers, code)
+        answers = model.classifiers[chosen].answer(shape, top=2)
         classes, outlines = answers.labels[0], shape.drawings.outlines(0)
 
         nearness, labels = Nearness(examples, model.learning), examples.names.label[:]
@@ -90,15 +91,20 @@ def explanation(
         )
 
 
-def _described(mask: Array, model: Model, method: Method, code: Array | None = None) -> Descriptors:
-    shape = extract(Silhouette(mask, chain_code=code), model.extraction, [method])
-    return Descriptors.of([shape], model.extraction, [method])
+def _described(
+    mask: Array, model: Model, methods: Iterable[str], code: Array | None = None
+) -> Descriptors:
+    needs = needs_of(methods)
+    shape = extract(Silhouette(mask, chain_code=code), model.extraction, needs)
+    return Descriptors.of([shape], model.extraction, needs)
 
 
-def _influence(outlines: Outlines, model: Model, method: Method, classes: Array) -> Influence:
+def _influence(outlines: Outlines, model: Model, method: str, classes: Array) -> Influence:
     def log_odds(mask: Array) -> float:
         try:
-            probabilities, _ = score(model.classifiers[method], _described(mask, model, method))
+            probabilities = model.classifiers[method].probabilities(
+                _described(mask, model, [method])
+            )
         except UnusableShapeError:  # The chord left nothing, which favours neither class.
             return 0.0
         chosen, runner_up = np.log(probabilities[0, classes].clip(_LEAST_PROBABILITY))

@@ -7,7 +7,7 @@ from shapeyard.learning.prototypes.pictures import contour_distances
 from shapeyard.learning.sampling import balanced_sample
 from shapeyard.parameters import Learning
 from shapeyard.ragged import Array, Ragged, take_rows
-from shapeyard.storage.model import Examples
+from shapeyard.storage.model_records import Examples
 
 #: A model without a gallery is searched by contour, among a seeded sample of this many.
 MAX_CONTOURS = 200

@@ -5,6 +5,7 @@ from pathlib import Path
 import jinja2
 
 from shapeyard import __version__
+from shapeyard.learning.methods import classifier_type
 from shapeyard.learning.prototypes.pictures import IRREGULAR_ABOVE
 from shapeyard.report import nearness, sketches, text
 from shapeyard.report.results import Results
@@ -63,6 +64,7 @@ def _templates() -> jinja2.Environment:
     }
     templates.globals |= {
         "version": __version__,
+        "described": lambda method: classifier_type(method).description,
         "SIDE": sketches.SIDE,
         "DOUBT_ABOVE": DOUBT_ABOVE,
         "IRREGULAR_DEGREES": round(45 * IRREGULAR_ABOVE),

@@ -7,10 +7,10 @@ import numpy as np
 
 from shapeyard.datasets.options import Reading
 from shapeyard.learning.descriptors import UNLABELLED, Drawings
-from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.classifier import PrototypeModel
 from shapeyard.ragged import Array
 from shapeyard.report.text import shown
-from shapeyard.storage.model import Examples
+from shapeyard.storage.model_records import Examples
 from shapeyard.storage.predictions import Findings
 from shapeyard.storage.summary import Summary
 
@@ -41,6 +41,7 @@ class Results:
     prototypes: PrototypeModel | None
     sweeps: list[Sweep]
     stage_seconds: dict[str, float]
+    stage_purposes: dict[str, str]
 
     @cached_property
     def classes(self) -> list[str]:

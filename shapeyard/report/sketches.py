@@ -13,7 +13,7 @@ from shapeyard.learning.descriptors import Drawings
 from shapeyard.parameters import Extraction
 from shapeyard.ragged import Array
 from shapeyard.report.text import shape_name, shown
-from shapeyard.storage.shapes import Names
+from shapeyard.storage.names import Names
 
 #: Coordinates are whole numbers in a square of this side.
 SIDE = 300

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from shapeyard.learning.prototypes.pictures import Outline
+from shapeyard.learning.prototypes.pictures import PrototypeOutline
 from shapeyard.ragged import Array
 
 _MAX_POINTS = 128
@@ -21,7 +21,7 @@ class Stretches:
     irregular: list[Array]
 
     @classmethod
-    def of(cls, outline: Outline) -> Self:
+    def of(cls, outline: PrototypeOutline) -> Self:
         steps = max(len(outline.irregular), 1)
         starts = np.arange(0, steps, -(-steps // _MAX_POINTS))
         # An edge that stands for several steps is irregular if most of them are. A dot has none.

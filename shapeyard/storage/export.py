@@ -10,7 +10,7 @@ import networkx as nx
 from shapeyard import texts
 from shapeyard.errors import StoredFileError
 from shapeyard.geometry.description import Measures
-from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.classifier import PrototypeModel
 from shapeyard.ragged import Array
 from shapeyard.storage.atomic import replacing
 from shapeyard.storage.header import open_checked

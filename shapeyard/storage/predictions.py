@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from shapeyard.learning.answers import Answers
 from shapeyard.learning.descriptors import UNLABELLED
-from shapeyard.learning.methods import Answers
-from shapeyard.parameters import Method
+from shapeyard.learning.methods import identifier
 from shapeyard.ragged import Array
-from shapeyard.storage.shapes import Names
+from shapeyard.storage.names import Names
 from shapeyard.storage.tables import write_table
 
 #: A label is doubtful where a model that never saw the shape is this sure of another.
@@ -31,7 +31,9 @@ class Findings:
     #: The first row that holds the same shape; a row's own number unless it is a duplicate.
     originals: Array
     #: The default method first. A shape that no round tested has the label `UNLABELLED`.
-    answers: dict[Method, Answers]
+    answers: dict[str, Answers]
+    #: Whether each row's class was left to train on when the row was held out.
+    testable: Array
 
     @cached_property
     def best(self) -> Answers:
@@ -47,6 +49,10 @@ class Findings:
     def labelled_by_model(self) -> Array:
         return np.asarray((self.given == UNLABELLED) & (self.predicted != UNLABELLED))
 
+    @property
+    def knows_familiarity(self) -> bool:
+        return not np.isnan(self.best.familiarity).all()
+
     @cached_property
     def unfamiliar(self) -> Array:
         return self.best.unfamiliar
@@ -57,14 +63,14 @@ class Findings:
 
     @cached_property
     def doubtful(self) -> Array:
-        sure = self.best.confidence[:, 0] >= DOUBT_ABOVE
+        sure = self.testable & (self.best.confidence[:, 0] >= DOUBT_ABOVE)
         return np.asarray(sure & (self.given != UNLABELLED) & (self.given != self.predicted))
 
 
 def write_predictions(path: Path, findings: Findings) -> None:
     others = list(findings.answers)[1:]
     header = ["source", "item", "given_label", "label", "confidence", "familiarity", "unfamiliar"]
-    header += ["doubtful_label", "duplicate_of", *(f"label_by_{m.name.lower()}" for m in others)]
+    header += ["doubtful_label", "duplicate_of", *(f"label_by_{identifier(m)}" for m in others)]
     write_table(path, header, _rows(findings, others))
 
 
@@ -72,7 +78,7 @@ def rounded(fractions: Array) -> list[float | None]:
     return [None if math.isnan(value) else round(value, 4) for value in fractions.tolist()]
 
 
-def _rows(findings: Findings, others: list[Method]) -> Iterator[tuple[object, ...]]:
+def _rows(findings: Findings, others: list[str]) -> Iterator[tuple[object, ...]]:
     # `UNLABELLED` is -1, which picks the last name.
     classes = np.append(findings.classes, b"")
     for start in range(0, len(findings.names), _ROWS_AT_A_TIME):

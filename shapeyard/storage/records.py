@@ -1,10 +1,14 @@
-"""Dataclasses as HDF5 groups: arrays become datasets, scalars attributes, and settings JSON."""
+"""Dataclasses as HDF5 groups: arrays become datasets, scalars attributes, and settings JSON.
 
-from collections.abc import Hashable
+A field such as ``Annotated[Array, "float32[paths, samples]"]`` states its type and its axes. It is
+written as that type, and refused when it is read with another type or number of axes.
+"""
+
+from collections.abc import Hashable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, TypeVar, cast, get_args, get_type_hints
+from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import h5py
 import numpy as np
@@ -17,25 +21,46 @@ Record = TypeVar("Record")
 _CHUNK_BYTES = 1 << 16
 
 
-def write_record(group: h5py.Group, record: Any) -> None:
-    for field in fields(record):
-        value = getattr(record, field.name)
-        if is_dataclass(value):
-            write_record(group.create_group(field.name), value)
-        elif isinstance(value, np.ndarray):
-            group[field.name] = _tagged(value)
-        elif isinstance(value, h5py.Dataset):
-            group.copy(value, field.name)
+class SchemaError(ValueError):
+    """A file does not hold what its record declares."""
+
+
+class _Field(NamedTuple):
+    kind: Any
+    optional: bool
+    #: Such as "float32[paths, samples]", or None where any array will do.
+    layout: str | None
+
+
+def write_record(group: h5py.Group, record: Any, kind: type | None = None) -> None:
+    """Write a record, or only the fields that it has as a ``kind``."""
+    for name, field in _fields(kind or type(record)).items():
+        value = getattr(record, name)
+        if isinstance(value, Ragged):
+            column = group.create_group(name)
+            _write_array(column, "values", value.values, field.layout)
+            column["offsets"] = value.offsets
+        elif is_dataclass(value):
+            write_record(group.create_group(name), value)
+        elif isinstance(value, np.ndarray | h5py.Dataset):
+            _write_array(group, name, value, field.layout)
         elif isinstance(value, BaseModel):
-            group.attrs[field.name] = value.model_dump_json()
+            group.attrs[name] = value.model_dump_json()
         elif value is not None:
-            group.attrs[field.name] = str(value) if isinstance(value, str) else value
+            group.attrs[name] = str(value) if isinstance(value, str) else value
 
 
-def read_record(group: h5py.Group, kind: type[Record], *, lazy: bool = False) -> Record:
-    """With ``lazy``, arrays stay in the file, and can be read only while it is open."""
-    hints = _hints(cast(Hashable, kind))
-    return kind(**{name: _read(group, name, hint, lazy) for name, hint in hints.items()})
+def read_record(
+    group: h5py.Group, kind: type[Record], *, lazy: bool = False, **given: Any
+) -> Record:
+    """Read a record, but for the fields that are ``given``.
+
+    With ``lazy``, arrays stay in the file, and can be read only while it is open.
+    """
+    wanted = {
+        name: each for name, each in _fields(cast(Hashable, kind)).items() if name not in given
+    }
+    return kind(**given, **{name: _read(group, name, each, lazy) for name, each in wanted.items()})
 
 
 def append_table(group: h5py.Group, table: Any) -> None:
@@ -53,6 +78,39 @@ def append_table(group: h5py.Group, table: Any) -> None:
             append_table(group.require_group(field.name), value)
         else:
             _append(group, field.name, value)
+
+
+def schema(kind: Any) -> Iterator[str]:
+    """Yield a line for each dataset and attribute that a record of this kind holds."""
+    for name, field in _fields(kind).items():
+        if field.kind is not Ragged and is_dataclass(field.kind):
+            yield from (f"{name}/{line}" for line in schema(field.kind))
+        elif field.layout:
+            yield f"{name}: {'ragged ' * (field.kind is Ragged)}{field.layout}"
+        else:
+            yield f"{name}: {field.kind.__name__}"
+
+
+@cache
+def _fields(kind: Any) -> dict[str, _Field]:
+    hints, found = get_type_hints(kind, include_extras=True), {}
+    for field in fields(kind):
+        hint, layout = hints[field.name], None
+        if get_origin(hint) is Annotated:
+            hint, layout = get_args(hint)
+        if optional := isinstance(hint, UnionType):
+            (hint,) = set(get_args(hint)) - {NoneType}
+        found[field.name] = _Field(hint, optional, layout)
+    return found
+
+
+def _write_array(group: h5py.Group, name: str, array: Any, layout: str | None) -> None:
+    if isinstance(array, h5py.Dataset):
+        group.copy(array, name)
+    elif layout is None or layout.startswith("text"):
+        group[name] = _tagged(array)
+    else:
+        group[name] = array.astype(layout.partition("[")[0], casting="same_kind", copy=False)
 
 
 def _append(group: h5py.Group, name: str, rows: Any) -> None:
@@ -82,21 +140,29 @@ def _tagged(array: Any) -> Any:
     return array
 
 
-@cache
-def _hints(kind: Any) -> dict[str, Any]:
-    hints = get_type_hints(kind)
-    return {field.name: hints[field.name] for field in fields(kind)}
-
-
-def _read(group: h5py.Group, name: str, hint: Any, lazy: bool) -> Any:
-    if isinstance(hint, UnionType):
-        if name not in group and name not in group.attrs:
+def _read(group: h5py.Group, name: str, field: _Field, lazy: bool) -> Any:
+    if name not in group and name not in group.attrs:
+        if field.optional:
             return None
-        (hint,) = set(get_args(hint)) - {NoneType}
-    if isinstance(hint, type) and is_dataclass(hint):
-        return read_record(group[name], hint, lazy=lazy)
+        raise SchemaError(f"it lacks {group.name.rstrip('/')}/{name}")
+    if field.kind is Ragged:
+        values = _read(group[name], "values", _Field(np.ndarray, False, field.layout), lazy)
+        return Ragged(values, _read(group[name], "offsets", _OFFSETS, lazy=False))
+    if isinstance(field.kind, type) and is_dataclass(field.kind):
+        return read_record(group[name], field.kind, lazy=lazy)
     if name in group:
-        return group[name] if lazy and name != "offsets" else group[name][()]
-    if issubclass(hint, BaseModel):
-        return hint.model_validate_json(group.attrs[name])
-    return hint(group.attrs[name])
+        dataset = group[name]
+        if field.layout and not _has_layout(dataset, field.layout):
+            raise SchemaError(f"its {dataset.name} is not {field.layout}")
+        return dataset if lazy else dataset[()]
+    if issubclass(field.kind, BaseModel):
+        return field.kind.model_validate_json(group.attrs[name])
+    return field.kind(group.attrs[name])
+
+
+_OFFSETS = _Field(np.ndarray, False, "int64[rows]")
+
+
+def _has_layout(dataset: h5py.Dataset, layout: str) -> bool:
+    found = "text" if dataset.dtype.kind == "S" else dataset.dtype.name
+    return bool(layout.startswith(f"{found}[") and dataset.ndim == layout.count(",") + 1)

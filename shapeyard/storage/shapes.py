@@ -11,7 +11,6 @@ import h5py
 import numpy as np
 
 from shapeyard import texts
-from shapeyard.columns import Table
 from shapeyard.errors import StoredFileError
 from shapeyard.geometry.description import Description, Measures, describe_outlines
 from shapeyard.geometry.paths import both_directions
@@ -19,18 +18,10 @@ from shapeyard.geometry.silhouette import Placement
 from shapeyard.learning.descriptors import Descriptors
 from shapeyard.parameters import Extraction
 from shapeyard.ragged import Array
+from shapeyard.storage import migration
 from shapeyard.storage.header import open_checked, write_header
-from shapeyard.storage.records import append_table, read_record
-
-
-@dataclass(frozen=True, eq=False)
-class Names(Table):
-    """Text columns. An empty label or group means that the shape has none."""
-
-    source: Array
-    item: Array
-    label: Array
-    group: Array
+from shapeyard.storage.names import Names
+from shapeyard.storage.records import append_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +53,8 @@ class ShapeFile:
     def __init__(self, file: h5py.File) -> None:
         self._file = file
         self.extraction = Extraction.model_validate_json(file.attrs["extraction"])
-        self.names = read_record(file, Names, lazy=True)
-        self.descriptors = read_record(file, Descriptors, lazy=True)
+        self.names = migration.read_names(file, lazy=True)
+        self.descriptors = migration.read_descriptors(file, self.extraction)
 
     def __enter__(self) -> Self:
         return self
@@ -128,7 +119,18 @@ class ShapeFile:
 
 
 def open_shapes(path: str | os.PathLike[str]) -> ShapeFile:
-    """Open a job's `shapes.h5`."""
+    """Open a job's `shapes.h5`, from this release or an earlier one.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    ShapeFile
+        A context manager that reads each shape when it is asked for.
+    """
     file = open_checked(Path(path), "shapes")
     try:
         return ShapeFile(file)

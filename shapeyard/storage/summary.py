@@ -1,11 +1,11 @@
 """`summary.json`: what a job found, in a few numbers."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel
 
-from shapeyard.parameters import Extraction, Learning, Method
+from shapeyard.parameters import Extraction, Learning
 
 
 class Score(BaseModel):
@@ -25,20 +25,26 @@ class Score(BaseModel):
 
 
 class Summary(BaseModel):
+    """Fields are only ever added, each with a default, so that every earlier file still reads."""
+
     name: str
-    kind: Literal["train", "label", "evaluate"]
+    #: The kind of job: train, label or evaluate.
+    kind: str
     shapes: int
     skipped: int
     classes: int
     #: Shapes that came without a label, or all of them where a given model labels the set.
     labelled_by_model: int = 0
     unfamiliar: int = 0
+    #: Shapes that are copies of an earlier one.
     duplicates: int = 0
     doubtful_labels: int = 0
     #: In words. None where no accuracy could be measured.
     protocol: str | None = None
+    #: Whether shapes were tested by a model that had seen their copy or their image.
+    optimistic: bool = False
     #: The default method first.
-    scores: dict[Method, Score] = {}
+    scores: dict[str, Score] = {}
     notes: list[str] = []
     #: Of the model.h5 that labelled the set.
     model_sha256: str | None = None

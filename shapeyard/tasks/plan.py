@@ -2,15 +2,16 @@
 
 import re
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field, field_validator
 
 from shapeyard.datasets.options import Decoding, Reading
-from shapeyard.parameters import Extraction, Learning, Method, Settings
+from shapeyard.learning.methods import best_first
+from shapeyard.parameters import Extraction, Learning, Settings
 
 #: Raised whenever a worker of the previous number would misread a plan or write other unit files.
-PLAN_VERSION = 1
+PLAN_VERSION = 2
 
 
 class Request(Settings):
@@ -20,26 +21,18 @@ class Request(Settings):
     reading: Reading = Reading()
     extraction: Extraction = Extraction()
     learning: Learning = Learning()
-    methods: tuple[Method, ...] = Field(tuple(Method), min_length=1)
+    #: By default all that are built in, or all that the model holds.
+    methods: tuple[str, ...] = ()
     #: Label the set with this model instead of training one.
     model: Path | None = None
     #: Only measure accuracy, under this published protocol.
     protocol: str | None = None
     per_class: int | None = Field(None, ge=1)
 
-    @property
-    def kind(self) -> Literal["train", "label", "evaluate"]:
-        return "label" if self.model else "evaluate" if self.protocol else "train"
-
-    @property
-    def leaves_out_single_shapes(self) -> bool:
-        """The methods do this in closed form, not in a round for each shape."""
-        return self.protocol == "loo" and self.reading.groups is None
-
     @field_validator("methods")
     @classmethod
-    def _once_each_best_first(cls, methods: tuple[Method, ...]) -> tuple[Method, ...]:
-        return tuple(method for method in Method if method in methods)
+    def _once_each_best_first(cls, methods: tuple[str, ...]) -> tuple[str, ...]:
+        return best_first(methods)
 
     @field_validator("protocol")
     @classmethod
@@ -60,15 +53,27 @@ class Unit(NamedTuple):
 
 class Stage(Settings):
     name: str
+    purpose: str
     units: int
     #: Stages of one phase run side by side, once all earlier phases are finished.
     phase: int
+
+
+class SetSize(Settings):
+    """About how large a set is, which decides how its work is cut into units."""
+
+    shapes: int
+    labelled: int
+    classes: int
+    #: The exact number of packed batches.
+    batches: int
 
 
 class Plan(Settings):
     """Fixes every unit's share of the work, so that no result depends on who runs it, or when."""
 
     version: int = PLAN_VERSION
+    kind: str
     #: The dataset's name, for people.
     name: str
     #: A digest of the inputs and the parameters.
@@ -76,19 +81,16 @@ class Plan(Settings):
     model_sha256: str | None = None
     request: Request
     decoding: Decoding
-    #: How many shapes were packed, and how many files were skipped before that.
-    shapes: int
+    size: SetSize
+    #: How many files were skipped before anything was packed.
     skipped: int
     #: How the dataset was read, in words.
     notes: tuple[str, ...] = ()
-    #: Rounds of evaluation. Where the job trains a model, one more round follows them for that.
-    rounds: int = 0
     stages: tuple[Stage, ...]
 
     @property
-    def fits(self) -> int:
-        """How often each method is trained."""
-        return len(self.units("train")) // len(self.request.methods)
+    def shapes(self) -> int:
+        return self.size.shapes
 
     def units(self, stage: str) -> list[Unit]:
         count = sum(each.units for each in self.stages if each.name == stage)

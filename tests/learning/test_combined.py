@@ -8,14 +8,15 @@ from sklearn.kernel_ridge import KernelRidge
 
 from shapeyard import describe
 from shapeyard.datasets.synthetic import figure_mask
-from shapeyard.learning.combined import leave_one_out, model, ridge, views
+from shapeyard.learning.combined import model, ridge
 from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.combined.ridge import Solution
 from shapeyard.learning.features.curves import turns
 from shapeyard.learning.features.histogram import histograms
 from shapeyard.learning.features.steps import Steps
-from shapeyard.learning.features.vector import LENGTH, Part, feature_vector, part_columns
-from tests.shapes import disc, figures, hook, masks, table_of, training_of
+from shapeyard.learning.features.vector import LENGTH, Aspect, aspect_columns, feature_vector
+from shapeyard.learning.neighbours import squared_distances
+from tests.shapes import disc, figures, hook, left_out, masks, table_of, training_of
 
 
 @pytest.fixture(scope="module")
@@ -25,11 +26,11 @@ def sample():
 
 
 def predicted(classifier, table):
-    return classifier.score(table.features)[0].argmax(axis=1)
+    return classifier.probabilities(table).argmax(axis=1)
 
 
-def features(mask, part=Part.INVARIANT):
-    return feature_vector(describe(mask))[part_columns(part)].astype(float)
+def features(mask, part=Aspect.INVARIANT):
+    return feature_vector(describe(mask))[aspect_columns(part)].astype(float)
 
 
 def turned(mask, degrees, zoom=1):
@@ -72,14 +73,14 @@ def test_turning_mirroring_and_scaling_move_the_features_far_less_than_a_new_pos
 
 
 def test_mirroring_negates_the_handed_features():
-    left, right = features(hook(0), Part.HANDED), features(hook(0)[::-1], Part.HANDED)
+    left, right = features(hook(0), Aspect.HANDED), features(hook(0)[::-1], Aspect.HANDED)
     assert np.linalg.norm(left + right) < np.linalg.norm(left) / 10
 
 
 def test_closed_forms_match_refitting_with_scikit_learn():
     random = np.random.default_rng(0)
     points, labels, groups = random.normal(size=(24, 5)), np.arange(24) % 3, np.arange(24) // 2
-    kernel, wanted = ridge.gaussian(ridge.squared_distances(points, points)), np.eye(3)[labels]
+    kernel, wanted = ridge.gaussian(squared_distances(points, points)), np.eye(3)[labels]
 
     def refitted(kept, row):
         fitted = KernelRidge(alpha=ridge.RIDGE, kernel="precomputed")
@@ -88,8 +89,6 @@ def test_closed_forms_match_refitting_with_scikit_learn():
     solution, rows = Solution.of(kernel, wanted), np.arange(24)
     expected = [refitted(groups != groups[row], row) for row in rows]
     np.testing.assert_allclose(solution.held_out(groups), expected, atol=1e-8)
-    expected = [refitted((rows != row) & (rows != 0), row) for row in rows[1:]]
-    np.testing.assert_allclose(solution.held_out_without(0), expected, atol=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -115,10 +114,13 @@ def test_invariance_is_given_up_only_where_that_clearly_pays(other, random_turns
 def test_size_counts_only_on_request():
     table = table_of([turned(figure_mask("bird", n), 0, zoom=1 + n % 2) for n in range(30)])
     labels, doubled = np.arange(30) % 2, table.features.copy()
-    doubled[:, part_columns(Part.SIZE)] += np.log(2)
+    doubled[:, aspect_columns(Aspect.SIZE)] += np.log(2)
     for use_size in (False, True):
         classifier = CombinedModel.fit(training_of(table, labels, range(20), use_size=use_size))
-        before, after = (classifier.score(each)[0] for each in (table.features, doubled))
+        before, after = (
+            classifier.probabilities(replace(table, features=each))
+            for each in (table.features, doubled)
+        )
         assert np.array_equal(before, after) != use_size
     assert (before.argmax(axis=1) == labels).all()
     assert (after[:, 1] > before[:, 1]).all()
@@ -129,9 +131,9 @@ def test_shuffled_labels_score_at_chance_and_with_little_confidence(sample):
     accuracies, confidences = [], []
     for seed in range(5):
         shuffled = np.random.default_rng(seed).permutation(labels)
-        found, _ = leave_one_out.probabilities(training_of(table, shuffled), np.arange(80))
-        accuracies.append((found.argmax(axis=1) == shuffled).mean())
-        confidences.append(found.max(axis=1).mean())
+        accuracy, trial = left_out(CombinedModel, training_of(table, shuffled))
+        accuracies.append(accuracy)
+        confidences.append(trial.predictions.answers.confidence.mean())
     assert 0.15 < np.mean(accuracies) < 0.35
     assert np.mean(confidences) < 0.4
 
@@ -142,10 +144,10 @@ def test_a_fit_depends_on_no_row_outside_its_training_rows(sample):
     spoiled = table.features.copy()
     spoiled[1::2] = np.nan
     fits = [
-        CombinedModel.fit(training_of(each, labels, rows)).score(table.features)
+        CombinedModel.fit(training_of(each, labels, rows)).probabilities(table)
         for each in (table, replace(table, features=spoiled))
     ]
-    np.testing.assert_array_equal(fits[0][0], fits[1][0])
+    np.testing.assert_array_equal(*fits)
 
 
 def test_classes_of_one_shape_beside_large_ones_are_found(sample):
@@ -157,36 +159,21 @@ def test_classes_of_one_shape_beside_large_ones_are_found(sample):
 def test_a_foreign_shape_is_less_familiar_than_known_ones(sample):
     table, labels = sample
     classifier = CombinedModel.fit(training_of(table, labels, rows=range(0, 80, 2)))
-    assert classifier.score(table_of([disc(40), hook(0)]).features)[1].tolist() == [0, 0]
-    assert np.median(classifier.score(table.features[1::2])[1]) > 0.3
+    assert classifier.answer(table_of([disc(40), hook(0)])).familiarity.tolist() == [0, 0]
+    assert np.median(classifier.answer(table).familiarity[1::2]) > 0.3
 
 
 def test_a_large_set_is_fitted_in_blocks_through_bounded_references(sample, monkeypatch):
     table, labels = sample
-    for module in (model, leave_one_out):
-        monkeypatch.setattr(module, "MAX_REFERENCES", 16)
+    monkeypatch.setattr(model, "MAX_REFERENCES", 16)
     training = training_of(table, labels, rows=np.flatnonzero(np.arange(80) % 4))
-    whole, anchored = CombinedModel.fit(training), CombinedModel.fit_sample(training)
-    blocks = anchored.refitted(training, [anchored.accumulate(training, b, 3) for b in range(3)])
+    whole = CombinedModel.fit(training)
+    monkeypatch.setattr(model, "BLOCK_SHAPES", 20)
+    blocks = CombinedModel.fit(training)
     assert len(whole.references) == 16
     np.testing.assert_allclose(blocks.coefficients, whole.coefficients, atol=1e-3)
     assert (predicted(whole, table) == labels).all()
 
     shuffled = replace(training, labels=np.random.default_rng(0).permutation(labels))
     for each, low, high in ((training, 0.95, 1), (shuffled, 0, 0.42)):
-        found, _ = leave_one_out.probabilities(each, each.rows)
-        assert low <= (found.argmax(axis=1) == each.labels[each.rows]).mean() <= high
-
-
-@pytest.mark.parametrize(
-    ("invariant", "upright", "chosen"),
-    [
-        (900, 915, "invariant"),
-        (900, 950, "upright"),
-        (500, 560, "invariant"),
-        (100, 160, "upright"),
-    ],
-)
-def test_only_a_clear_gain_gives_up_invariance(invariant, upright, chosen):
-    right = {"invariant": np.arange(1000) < invariant, "upright": np.arange(1000) < upright}
-    assert views.choose(right) == chosen
+        assert low <= left_out(CombinedModel, each)[0] <= high

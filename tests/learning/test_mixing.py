@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shapeyard.learning.combined import leave_one_out, mixing, model, ridge
+from shapeyard.learning.combined import mixing, model, ridge
 from shapeyard.learning.combined.mixing import RIDGE, Errors
 from shapeyard.learning.combined.model import CombinedModel
-from shapeyard.learning.combined.ridge import Solution, Sums
+from shapeyard.learning.combined.ridge import NormalEquations, Solution
 from shapeyard.learning.features.vector import LENGTH
-from tests.shapes import disc, table_of, training_of
+from shapeyard.learning.neighbours import squared_distances
+from tests.shapes import disc, left_out, table_of, training_of
 
 LABELS = np.arange(900) % 100
 TRAINING, NEW = np.arange(600), np.arange(600, 900)
@@ -28,28 +29,27 @@ def pairs():
 
 
 def accuracy(classifier, shapes):
-    return np.mean(classifier.score(shapes.features[NEW])[0].argmax(axis=1) == LABELS[NEW])
+    return np.mean(classifier.probabilities(shapes)[NEW].argmax(axis=1) == LABELS[NEW])
 
 
 @pytest.fixture(params=[3000, 300], ids=["exact", "through references"])
 def _references(request, monkeypatch):
-    for module in (model, leave_one_out):
-        monkeypatch.setattr(module, "MAX_REFERENCES", request.param)
+    monkeypatch.setattr(model, "MAX_REFERENCES", request.param)
 
 
 @pytest.mark.usefixtures("_references")
 def test_classes_that_share_their_parts_share_their_evidence(pairs, monkeypatch):
     training = training_of(pairs, LABELS, TRAINING, orientation="invariant")
     mixed = CombinedModel.fit(training)
-    left_out, notes = leave_one_out.probabilities(training, TRAINING)
+    left_out_accuracy, trial = left_out(CombinedModel, training)
     assert mixing.NOTE in mixed.notes
-    assert mixing.NOTE in notes
+    assert mixing.NOTE.encode() in trial.notes
 
     monkeypatch.setattr(mixing, "improved", lambda *_: None)
     plain, best = accuracy(CombinedModel.fit(training), pairs), accuracy(mixed, pairs)
     assert best > plain + 0.15
     # Leaving one out costs a sixth of its class.
-    assert plain < np.mean(left_out.argmax(axis=1) == LABELS[TRAINING]) < best + 0.05
+    assert plain < left_out_accuracy < best + 0.05
 
 
 @pytest.mark.usefixtures("_references")
@@ -58,15 +58,15 @@ def test_mixing_finds_nothing_in_shuffled_labels(pairs, monkeypatch):
     training = training_of(pairs, shuffled, TRAINING, orientation="invariant")
     assert not CombinedModel.fit(training).mixed
     monkeypatch.setattr(mixing, "is_clear_gain", lambda *_: True)
-    left_out, notes = leave_one_out.probabilities(training, TRAINING)
-    assert mixing.NOTE in notes
-    assert np.mean(left_out.argmax(axis=1) == shuffled[TRAINING]) < 0.03
+    left_out_accuracy, trial = left_out(CombinedModel, training)
+    assert mixing.NOTE.encode() in trial.notes
+    assert left_out_accuracy < 0.03
 
 
 def test_errors_without_some_shapes_match_a_fit_that_never_saw_them():
     points, labels = np.random.default_rng(0).normal(size=(24, 5)), np.arange(24) % 5
     kernel, wanted = (
-        ridge.gaussian(ridge.squared_distances(points, points)),
+        ridge.gaussian(squared_distances(points, points)),
         ridge.targets(labels, 5),
     )
     whole, rest = Solution.of(kernel, wanted, RIDGE), Solution.of(kernel[4:, 4:], wanted[4:], RIDGE)
@@ -75,7 +75,7 @@ def test_errors_without_some_shapes_match_a_fit_that_never_saw_them():
     )
     np.testing.assert_allclose(found.mixing(), Errors.of_exact(rest, labels[4:]).mixing())
 
-    from_sums = Errors.of_sums(Sums.of(kernel, wanted), whole.coefficients, labels)
+    from_sums = Errors.of_sums(NormalEquations.of(kernel, wanted), whole.coefficients, labels)
     np.testing.assert_allclose(from_sums.scatter, Errors.of_exact(whole, labels).scatter)
 
 

@@ -34,7 +34,7 @@ def test_folds_are_stratified_and_test_each_shape_once():
 def test_no_group_is_ever_on_both_sides(groups, seed):
     groups = np.array(groups)
     assume(len(set(groups)) > 7)
-    rounds = [protocols.published(p, LABELS, groups, seed) for p in ("loo", "folds:3", "split:1")]
+    rounds = [protocols.published(p, LABELS, groups, seed) for p in ("folds:3", "split:1")]
     rounds += [protocols.for_a_job(count, LABELS, groups, seed) for count in (1, 5)]
     for held in (each for some in rounds for each in some):
         assert len(held) < len(groups)
@@ -45,11 +45,6 @@ def test_no_group_is_ever_on_both_sides(groups, seed):
 def test_a_protocol_that_the_set_cannot_serve_is_refused(protocol, cause):
     with pytest.raises(DatasetError, match=cause):
         protocols.published(protocol, LABELS, ALONE, seed=0)
-
-
-def test_groups_join_through_any_shared_key_but_not_through_an_empty_one():
-    writers, digests = np.array([b"a", b"a", b"", b"", b""]), np.array([1, 2, 2, 3, 4])
-    assert protocols.connected_groups(writers, digests).tolist() == [0, 0, 0, 1, 2]
 
 
 def test_a_sample_keeps_small_classes_whole():

@@ -1,31 +1,13 @@
-import csv
-
 import numpy as np
 import pytest
-from PIL import Image
 
-from shapeyard.datasets.synthetic import figure_mask
 from shapeyard.learning import protocols
 from shapeyard.learning.combined import model
 from shapeyard.storage.model import load_model
 from shapeyard.storage.summary import Summary
-from shapeyard.tasks.pipeline import schedule
-from shapeyard.tasks.submission import request_from
-from shapeyard.workers.local import run
 from tests.commands import error_of, json_of, table
-from tests.shapes import figures
-
-
-def write_set(folder, masks, **columns):
-    folder.mkdir()
-    names = [f"{number}.png" for number in range(len(masks))]
-    for name, mask in zip(names, masks, strict=True):
-        Image.fromarray(mask).save(folder / name)
-    if columns:
-        with (folder / "labels.csv").open("w", newline="", encoding="utf-8") as file:
-            rows = zip(names, *columns.values(), strict=True)
-            csv.writer(file).writerows([("file", *columns), *rows])
-    return folder
+from tests.jobs import run_here
+from tests.shapes import figures, write_set
 
 
 def test_in_a_partly_labelled_set_every_unlabelled_shape_gets_a_prediction(tmp_path):
@@ -59,20 +41,6 @@ def test_classes_of_one_shape_train_and_their_labels_stay_text(tmp_path):
     ] == labels
 
 
-def test_duplicates_and_groups_do_not_vouch_for_each_other(tmp_path):
-    """Each label is random, so only a copy on the other side of a split can give it away."""
-    masks = [figure_mask("horse", number // 4) for number in range(96)]
-    labels = np.random.default_rng(0).permutation(np.arange(24) % 4).repeat(4)
-    folder = write_set(tmp_path / "set", masks, label=labels, specimen=np.arange(96) // 4)
-    job = json_of("run", folder, "--out", tmp_path / "o", "--methods", "combined")
-    assert job["duplicates"] == 72
-    assert job["scores"]["combined"]["accuracy"] < 0.6
-    assert json_of("evaluate", folder, "--protocol", "loo")["accuracy"] == 1
-    assert (
-        json_of("evaluate", folder, "--protocol", "loo", "--groups", "specimen")["accuracy"] < 0.6
-    )
-
-
 @pytest.mark.parametrize(
     ("method", "protocol", "total"),
     [("combined", "split:3", 60), ("skeleton-paths", "folds:2", 15), ("prototypes", "loo", 15)],
@@ -99,15 +67,15 @@ def test_evaluate_refuses_in_one_line(untidy, options, cause):
 
 
 def test_a_large_set_is_fitted_in_units_and_scored_on_a_stated_sample(tmp_path, monkeypatch):
-    for module in (model, schedule):
-        monkeypatch.setattr(module, "MAX_REFERENCES", 12)
-    monkeypatch.setattr(schedule, "_ACCUMULATED_A_UNIT", 20)
+    monkeypatch.setattr(model, "MAX_REFERENCES", 12)
+    monkeypatch.setattr(model, "BLOCK_SHAPES", 20)
     monkeypatch.setattr(protocols, "MAX_CROSS_VALIDATED", 30)
     monkeypatch.setattr(protocols, "HELD_OUT_SAMPLE", 9)
     masks, labels = figures(15)
-    run(request_from(write_set(tmp_path / "set", masks, label=labels)), tmp_path / "o")
+    job = run_here(write_set(tmp_path / "set", masks, label=labels), tmp_path / "o")
+    assert len(job.plan.units("combined-accumulate")) == 6
     summary = Summary.of(tmp_path / "o")
     assert summary.protocol == "a seeded sample of 9 shapes held out"
     assert [(score.correct, score.total) for score in summary.scores.values()] == [(9, 9)] * 3
-    combined = load_model(tmp_path / "o").classifiers.combined
+    combined = load_model(tmp_path / "o").classifiers["combined"]
     assert (len(combined.references), combined.shapes) == (12, 45)

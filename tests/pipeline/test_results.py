@@ -9,8 +9,10 @@ import pytest
 from PIL import Image
 
 from shapeyard import ShapeClassifier, describe, open_shapes
+from shapeyard.datasets.options import Reading
 from shapeyard.datasets.synthetic import figure_mask
 from shapeyard.errors import StoredFileError
+from shapeyard.inference import describing, queries
 from shapeyard.storage import header, unit_files
 from shapeyard.storage.model import load_model
 from tests.commands import error_of, json_of, shapeyard, table
@@ -93,7 +95,7 @@ def test_a_foreign_or_newer_model_gets_one_line(result, untidy, tmp_path, monkey
     image = untidy / "person/person-1.png"
     assert "not a Shapeyard model" in error_of("classify", result / "shapes.h5", image)
     assert "not a Shapeyard model" in error_of("classify", image, image)
-    monkeypatch.setattr(header, "FORMAT_VERSION", 2)
+    monkeypatch.setattr(header, "FORMAT_VERSION", 99)
     with unit_files.writing(tmp_path / "newer.h5") as file:
         header.write_header(file, "model")
     assert "upgrade" in error_of("classify", tmp_path / "newer.h5", image)
@@ -118,17 +120,32 @@ def test_a_flipped_bit_in_stored_paths_is_noticed(result, tmp_path):
         shapes[0]
 
 
-def test_labelling_keeps_only_the_model_that_it_used(result, untidy, tmp_path):
+def test_labelling_removes_no_model(result, untidy, tmp_path):
     out = shutil.copytree(result, tmp_path / "out")
     labelling = "run", untidy / "person", "--out", out, "--overwrite", "--model"
     shapeyard(*labelling, out / "model.h5")
     assert (out / "model.h5").read_bytes() == (result / "model.h5").read_bytes()
     ShapeClassifier.load(result / "model.h5").save(tmp_path / "other.h5")
     shapeyard(*labelling, tmp_path / "other.h5")
-    assert not (out / "model.h5").exists()
+    assert (out / "model.h5").read_bytes() == (result / "model.h5").read_bytes()
     assert "--use-size applies to training" in error_of(*labelling, result, "--use-size")
 
 
 def test_a_picture_from_show_is_no_shape(result, untidy, tmp_path):
     shapeyard("show", untidy / "person/person-1.png", cwd=tmp_path)
     assert "Shapeyard drew" in error_of("classify", result, tmp_path)
+
+
+def test_a_shape_that_runs_out_of_memory_takes_no_other_answer_with_it(result, untidy, monkeypatch):
+    files = [str(untidy / f"person/person-{number}.png") for number in (1, 2, 3)]
+    greedy, extract = figure_mask("person", 2).sum(), describing.extract
+
+    def short_of_memory(shape, *rest):
+        if np.count_nonzero(shape.mask) == greedy:
+            raise MemoryError
+        return extract(shape, *rest)
+
+    monkeypatch.setattr(describing, "extract", short_of_memory)
+    rows = queries.classify(result, files, Reading())
+    assert [row.get("label") for row in rows] == ["person", None, "person"]
+    assert "not enough memory" in rows[1]["error"]

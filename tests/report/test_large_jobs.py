@@ -8,15 +8,16 @@ import pytest
 
 from shapeyard.datasets.options import Reading
 from shapeyard.geometry.contour import trace
+from shapeyard.learning.answers import Answers
 from shapeyard.learning.descriptors import UNLABELLED, Drawings
-from shapeyard.learning.methods import Answers
-from shapeyard.parameters import Method
+from shapeyard.learning.methods import BUILT_IN
 from shapeyard.report.page import write_report
 from shapeyard.report.results import Results
 from shapeyard.report.sections.mistakes import MAX_SEARCHED, mistakes
-from shapeyard.storage.model import Examples, load_model, open_model, read_examples
+from shapeyard.storage.model import load_model, open_model
+from shapeyard.storage.model_records import Examples, read_examples
+from shapeyard.storage.names import Names
 from shapeyard.storage.predictions import Findings
-from shapeyard.storage.shapes import Names
 from shapeyard.storage.summary import Summary
 
 # Of all characters, a quotation mark takes the most bytes in a page.
@@ -51,11 +52,12 @@ def made_up(result, shapes, classes, unlabelled, wrong):
     answers = Answers(chosen[:, None], random.random((shapes, 1)), random.random(shapes))
     long = np.broadcast_to(LONG, shapes)
     findings = Findings(
-        Names(long, long, names[truth], long),
+        Names(long, long, names[truth], long, long),
         names,
         given,
         np.where(rows % 7 == 3, rows - 1, rows),
-        dict.fromkeys(Method, answers),
+        dict.fromkeys(BUILT_IN, answers),
+        np.ones(shapes, bool),
     )
     counts = {
         "shapes": shapes,
@@ -79,7 +81,7 @@ def made_up(result, shapes, classes, unlabelled, wrong):
     model = replace(model, prototypes=model.prototypes.take(fullest), labels=labels)
     drawings, skipped = Repeated(sieve()), (long, long, np.full(shapes, LONG * 3))
     examples = Examples(findings.names, drawings, gallery)
-    return Results(summary, Reading(), findings, drawings, skipped, examples, model, [], {})
+    return Results(summary, Reading(), findings, drawings, skipped, examples, model, [], {}, {})
 
 
 def test_a_huge_awkward_job_stays_under_ten_megabytes_and_says_what_it_left_out(

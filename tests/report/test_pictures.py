@@ -17,13 +17,14 @@ from shapeyard.errors import ShapeyardError
 from shapeyard.geometry.contour import trace
 from shapeyard.geometry.drawing import draw
 from shapeyard.learning.descriptors import Drawings
-from shapeyard.parameters import Extraction, Method
+from shapeyard.learning.methods import BUILT_IN
+from shapeyard.parameters import Extraction
 from shapeyard.report.explanation import explanation
 from shapeyard.report.figures.explanation import explanation_picture
 from shapeyard.report.influence import PIECES, influence
 from shapeyard.report.one_shape import read_one
 from shapeyard.report.sketches import Sketchbook
-from shapeyard.storage.shapes import Names
+from shapeyard.storage.names import Names
 from tests.commands import error_of, json_of, shapeyard
 from tests.report.sample import LABELS
 from tests.shapes import disc, masks
@@ -79,7 +80,7 @@ def test_an_unusable_input_is_named_with_its_cause(tmp_path, image):
             read_one(str(path), item, Reading())
 
 
-@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("method", BUILT_IN)
 def test_explain_agrees_with_classify(result, image, method):
     found = explanation(result, str(image), None, Reading(), method)
     (row,) = json_of("classify", result, image, "--method", method)
@@ -135,7 +136,7 @@ def test_any_mask_has_an_influence_and_a_small_sketch(mask):
     assert found.pieces.shape == (PIECES,)
     assert found.stretches.max() < draw(outlines).mask.sum()
     name = np.array([b"shape"])
-    book = Sketchbook(Names(name, name, name, name), Drawings.of([outlines]))
+    book = Sketchbook(Names(*[name] * 5), Drawings.of([outlines]))
     sketch = book.with_skeleton(0, Extraction())
     assert sketch.outline.count("M") == min(len(outlines), 30)
     assert len(sketch.outline) < 2500

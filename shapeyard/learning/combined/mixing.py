@@ -11,8 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from shapeyard.learning.combined.ridge import Solution, Sums, has_relatives, targets
-from shapeyard.learning.combined.views import is_clear_gain
+from shapeyard.learning.combined.ridge import NormalEquations, Solution, targets
+from shapeyard.learning.grouping import testable
+from shapeyard.learning.orientation import is_clear_gain
 from shapeyard.ragged import Array
 
 NOTE = "Related classes share their evidence, since cross-validation showed a clear gain."
@@ -38,18 +39,21 @@ class Errors:
         return cls(scatter, np.bincount(labels, minlength=len(scatter)))
 
     @classmethod
-    def of_sums(cls, sums: Sums, coefficients: Array, labels: Array) -> Self:
+    def of_sums(cls, sums: NormalEquations, coefficients: Array, labels: Array) -> Self:
         sizes = np.bincount(labels, minlength=coefficients.shape[1])
         centring = np.eye(len(sizes)) - 1 / len(sizes)
         return cls(centring * sizes @ centring - sums.responses.T @ coefficients, sizes)
 
     def without(self, labels: Array, residuals: Array, slack: Array) -> Self:
-        """Had some shapes never been there. ``slack`` is 1 less their block of the hat matrix."""
+        """Return the errors of a fit without some shapes.
+
+        ``slack`` is the identity less those shapes' block of the hat matrix.
+        """
         sizes = self.sizes - np.bincount(labels, minlength=len(self.sizes))
         return type(self)(self.scatter - residuals.T @ np.linalg.solve(slack, residuals), sizes)
 
     def mixing(self) -> Array:
-        """Multiplies scores or coefficients, so that a class's usual shape scores about 1."""
+        """Return the matrix that mixes scores, so that a class's usual shape scores about 1."""
         sizes, present = np.maximum(self.sizes, 1), self.sizes > 0
         usual = (np.eye(len(sizes)) - 1 / len(sizes) - self.scatter / sizes) * present
         directions = np.linalg.solve(self.scatter + np.diag(_LEAST_ERROR * sizes), usual)
@@ -57,23 +61,23 @@ class Errors:
         return np.asarray(directions / (lengths * lengths.mean()))
 
 
-def folds(labels: Array, groups: Array) -> Iterator[Array]:
-    """Positions of whole groups, with each class spread over the folds."""
+def folds(labels: Array, groups: Array, count: int = _FOLDS) -> Iterator[Array]:
+    """Yield folds of whole groups, with each class spread over the folds."""
     _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
-    turns = np.argsort(np.argsort(labels[firsts], kind="stable"))[numbers] % _FOLDS
+    turns = np.argsort(np.argsort(labels[firsts], kind="stable"))[numbers] % count
     return (np.flatnonzero(turns == fold) for fold in np.unique(turns))
 
 
-class Fit(NamedTuple):
+class Regression(NamedTuple):
     coefficients: Array
     #: Each shape's, under a regression without its group and a mixing without its fold.
     scores: Array
 
 
-def improved(kernel: Array, plain: Fit, labels: Array, groups: Array) -> Fit | None:
-    """The exact fit with mixing, where that clearly gains on the plain one."""
+def improved(kernel: Array, plain: Regression, labels: Array, groups: Array) -> Regression | None:
+    """Return the exact fit with mixing, or None unless it clearly gains on the plain one."""
     right = plain.scores.argmax(axis=1) == labels
-    if not is_clear_gain(right, right | has_relatives(labels, groups)):
+    if not is_clear_gain(right, right | testable(labels, groups)):
         return None  # Not even if every answer that can be right were.
     solution = Solution.of(kernel, targets(labels, plain.scores.shape[1]), RIDGE)
     errors, scores = Errors.of_exact(solution, labels), solution.held_out(groups)
@@ -82,10 +86,10 @@ def improved(kernel: Array, plain: Fit, labels: Array, groups: Array) -> Fit | N
         scores[fold] @= errors.without(labels[fold], RIDGE * residuals, RIDGE * slack).mixing()
     if not is_clear_gain(right, scores.argmax(axis=1) == labels):
         return None
-    return Fit(solution.coefficients @ errors.mixing(), scores)
+    return Regression(solution.coefficients @ errors.mixing(), scores)
 
 
-def through_references(sums: Sums, among_references: Array, labels: Array) -> Array:
-    """The mixed coefficients of a large set."""
+def through_references(sums: NormalEquations, among_references: Array, labels: Array) -> Array:
+    """Return the mixed coefficients of a large set."""
     plain = sums.solve(among_references, sums.responses, RIDGE)
     return np.asarray(plain @ Errors.of_sums(sums, plain, labels).mixing())

@@ -9,26 +9,17 @@ from shapeyard.ragged import Array
 
 #: Training shapes that a model keeps. A larger set is regressed on a sample of this size.
 MAX_REFERENCES = 3000
-_GAMMA = 0.1
+#: The kernel is exp(−GAMMA · squared distance).
+GAMMA = 0.1
 RIDGE = 0.005
 
 
-def squared_distances(a: Array, b: Array) -> Array:
-    squares = [np.einsum("ij,ij->i", each, each) for each in (a, b)]
-    return np.asarray(np.maximum(squares[0][:, None] + squares[1] - 2 * (a @ b.T), 0))
-
-
-def gaussian(squared: Array) -> Array:
-    return np.exp(-_GAMMA * squared).astype(np.float64)
+def gaussian(squared: Array, gamma: float = GAMMA) -> Array:
+    return np.exp(-gamma * squared).astype(np.float64)
 
 
 def targets(labels: Array, classes: int) -> Array:
     return np.asarray((labels[:, None] == np.arange(classes)) - 1 / classes)
-
-
-def has_relatives(labels: Array, groups: Array) -> Array:
-    """Which shapes' classes have another group. The others' held-out scores tell nothing."""
-    return np.asarray(np.bincount(np.unique([labels, groups], axis=1)[0])[labels] > 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +40,7 @@ class Solution:
         return cls(inverse, inverse @ wanted, wanted)
 
     def held_out(self, groups: Array) -> Array:
-        """Each shape's scores under the fit that leaves out its whole group."""
+        """Return each shape's scores under the fit that leaves out its whole group."""
         residuals = self.coefficients / np.diag(self.inverse)[:, None]
         names, sizes = np.unique(groups, return_counts=True)
         for name in names[sizes > 1]:
@@ -58,17 +49,9 @@ class Solution:
             residuals[rows] = np.linalg.solve(block, self.coefficients[rows])
         return np.asarray(self.targets - residuals)
 
-    def held_out_without(self, row: int) -> Array:
-        """The other shapes' leave-one-out scores, had ``row`` never been there."""
-        others = np.arange(len(self.inverse)) != row
-        ratios = self.inverse[row, others] / self.inverse[row, row]
-        coefficients = self.coefficients[others] - np.outer(ratios, self.coefficients[row])
-        diagonal = np.diag(self.inverse)[others] - ratios * self.inverse[row, others]
-        return np.asarray(self.targets[others] - coefficients / diagonal[:, None])
-
 
 @dataclass(frozen=True, eq=False)
-class Sums:
+class NormalEquations:
     """The normal equations of many shapes on the references' kernels (Nyström's method)."""
 
     products: Array

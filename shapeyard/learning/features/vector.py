@@ -14,7 +14,7 @@ from shapeyard.learning.features.steps import Steps
 from shapeyard.ragged import Array
 
 
-class Part(Enum):
+class Aspect(Enum):
     """What a block is blind to. Only `SIZE` changes with a shape's size."""
 
     INVARIANT = auto()
@@ -25,35 +25,35 @@ class Part(Enum):
 
 class Block(NamedTuple):
     name: str
-    part: Part
+    aspect: Aspect
     length: int
     weight: float = 1.0
 
 
-#: In the vector's order, with each part's blocks together.
+#: In the vector's order, with each aspect's blocks together.
 BLOCKS = (
-    Block("arcs", Part.INVARIANT, 1320),
-    Block("margin", Part.INVARIANT, 605, 0.7),
-    Block("margin_place", Part.INVARIANT, 364, 0.7),
-    Block("rhythm", Part.INVARIANT, 1176, 2.2),
-    Block("discs", Part.INVARIANT, 1120),
-    Block("rays", Part.INVARIANT, 504, 0.8),
-    Block("paths", Part.INVARIANT, 224, 0.5),
-    Block("pairs", Part.INVARIANT, 780, 0.6),
-    Block("hull", Part.INVARIANT, 288, 0.5),
-    Block("rounded_hull", Part.INVARIANT, 288, 0.9),
-    Block("harmonics", Part.INVARIANT, 400, 0.7),
-    Block("rounded_harmonics", Part.INVARIANT, 400),
-    Block("handedness", Part.HANDED, 720),
-    Block("upright", Part.UPRIGHT, 768),
-    Block("size", Part.SIZE, 1),
+    Block("arcs", Aspect.INVARIANT, 1320),
+    Block("margin", Aspect.INVARIANT, 605, 0.7),
+    Block("margin_place", Aspect.INVARIANT, 364, 0.7),
+    Block("rhythm", Aspect.INVARIANT, 1176, 2.2),
+    Block("discs", Aspect.INVARIANT, 1120),
+    Block("rays", Aspect.INVARIANT, 504, 0.8),
+    Block("paths", Aspect.INVARIANT, 224, 0.5),
+    Block("pairs", Aspect.INVARIANT, 780, 0.6),
+    Block("hull", Aspect.INVARIANT, 288, 0.5),
+    Block("rounded_hull", Aspect.INVARIANT, 288, 0.9),
+    Block("harmonics", Aspect.INVARIANT, 400, 0.7),
+    Block("rounded_harmonics", Aspect.INVARIANT, 400),
+    Block("handedness", Aspect.HANDED, 720),
+    Block("upright", Aspect.UPRIGHT, 768),
+    Block("size", Aspect.SIZE, 1),
 )
 LENGTH = sum(block.length for block in BLOCKS)
 
 
-def part_columns(part: Part) -> slice:
-    start = sum(block.length for block in BLOCKS if block.part.value < part.value)
-    return slice(start, start + sum(block.length for block in BLOCKS if block.part is part))
+def aspect_columns(aspect: Aspect) -> slice:
+    start = sum(block.length for block in BLOCKS if block.aspect.value < aspect.value)
+    return slice(start, start + sum(block.length for block in BLOCKS if block.aspect is aspect))
 
 
 def column_names() -> list[str]:

@@ -12,7 +12,7 @@ from shapeyard.learning.prototypes import regularity
 from shapeyard.learning.prototypes.alignment import Aligner, warps
 from shapeyard.learning.prototypes.contours import features_of, positions
 from shapeyard.learning.prototypes.fusion import vectors_of
-from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.matcher import Matcher
 from shapeyard.parameters import Merge, Orientation
 from shapeyard.ragged import Array, Ragged
 
@@ -20,7 +20,7 @@ IRREGULAR_ABOVE = 0.4  # Eighths of a turn: 18 degrees.
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class PrototypeOutline:
     #: (n + 1, 2), of which the last is the first again.
     points: Array
     #: (n,) for the step from each point to the next, as in `Prototypes.variation`.
@@ -35,7 +35,7 @@ class Outline:
 class Alignment:
     #: The prototype's row in the model.
     prototype: int
-    outline: Outline
+    outline: PrototypeOutline
     #: The shape's closed outline, turned and mirrored as the match has it.
     points: Array
     #: (k, 2): a row of ``points``, and the row of ``outline.points`` that it meets.
@@ -44,15 +44,15 @@ class Alignment:
     costs: Array
 
 
-def outline(model: PrototypeModel, prototype: int) -> Outline:
+def outline(model: Matcher, prototype: int) -> PrototypeOutline:
     if model.merge is Merge.ALIGNED:
         points = positions(model.prototypes.features[prototype])
     else:
         points = _walk(model.prototypes.directions[prototype])
-    return Outline(_closed(points), model.prototypes.variation[prototype])
+    return PrototypeOutline(_closed(points), model.prototypes.variation[prototype])
 
 
-def align(model: PrototypeModel, code: Array, prototype: int | None = None) -> Alignment:
+def align(model: Matcher, code: Array, prototype: int | None = None) -> Alignment:
     """Lay a chain code on the nearest prototype, or on a given one (to draw its members, say)."""
     codes = Ragged.from_rows([code], np.uint8)
     if prototype is None:
@@ -67,7 +67,7 @@ def contour_distances(queries: Ragged, others: Ragged, orientation: Orientation)
     return Aligner(features_of(others), orientation).distances(features_of(queries))
 
 
-def _warped(model: PrototypeModel, codes: Ragged, prototype: int) -> tuple[Array, Array, Array]:
+def _warped(model: Matcher, codes: Ragged, prototype: int) -> tuple[Array, Array, Array]:
     query, target = features_of(codes), model.prototypes.features[[prototype]]
     pose = Aligner(target, model.matching.orientation).poses(query)
     met = warps(query, target, pose)
@@ -77,7 +77,7 @@ def _warped(model: PrototypeModel, codes: Ragged, prototype: int) -> tuple[Array
     return points, pairs, np.square(met.features[0] - target[0]).sum(axis=0)
 
 
-def _edited(model: PrototypeModel, codes: Ragged, prototype: int) -> tuple[Array, Array, Array]:
+def _edited(model: Matcher, codes: Ragged, prototype: int) -> tuple[Array, Array, Array]:
     string = regularity.strings(codes, model.matching.shortening)[0]
     edits = edit_sequence(string, model.prototypes.directions[prototype], model.unknown_cost)
     pairs = np.column_stack([edits.first, edits.second])

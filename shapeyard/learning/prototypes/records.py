@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,18 +13,12 @@ from shapeyard.ragged import Array, Ragged
 
 @dataclass(frozen=True)
 class Matching:
-    """Whether contours may be turned and mirrored to match, and the evidence for that.
-
-    ``trials`` training shapes were each labelled by the nearest of the others, in each way. There
-    are none where the settings left no choice. The edit distance sees chain codes at
-    ``1 / shortening`` of their length.
-    """
+    """How contours are compared."""
 
     orientation: Orientation
-    trials: int = 0
-    invariant_errors: int = 0
-    handed_errors: int = 0
-    upright_errors: int = 0
+    #: Whether cross-validation chose the orientation, rather than the user.
+    chosen: bool = False
+    #: The edit distance sees chain codes at ``1 / shortening`` of their length.
     shortening: int = 1
 
 
@@ -41,10 +35,10 @@ class Prototypes:
             The regularity merge has no points.
     """
 
-    directions: Ragged
-    members: Ragged
-    variation: Ragged
-    features: Array
+    directions: Annotated[Ragged, "float32[steps]"]
+    members: Annotated[Ragged, "int64[members]"]
+    variation: Annotated[Ragged, "float32[steps]"]
+    features: Annotated[Array, "float32[prototypes, channels, points]"]
 
     def __len__(self) -> int:
         return len(self.members)

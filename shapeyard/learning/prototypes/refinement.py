@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapeyard.learning.confidence import shares
+from shapeyard.learning.confidence import Evidence, softmax
 from shapeyard.learning.prototypes import aligned
 from shapeyard.learning.prototypes.alignment import Aligner, Poses, least, sum_by_owner, warps
 from shapeyard.learning.prototypes.records import Prototypes
@@ -51,7 +51,7 @@ def refine(
 
 
 def _contest(poses: Poses, given: Array, labels: Array) -> Poses:
-    """Each shape's nearest prototypes, always with some of its own class and some of others."""
+    """Pick each shape's nearest prototypes: some of its own class, and some of others."""
     own = given[:, None] == labels
     priority = np.where(own, np.inf, poses.coarse)
     nearest_own = least(np.where(own, poses.coarse, np.inf), OWN)
@@ -61,8 +61,7 @@ def _contest(poses: Poses, given: Array, labels: Array) -> Poses:
 
 
 def _pulls(distances: Array, own: Array) -> Array:
-    """Each prototype's share among those of the right class, less its share among all."""
+    """Return each prototype's share among those of the right class, less its share among all."""
     distances = distances + 0.1 * distances.mean()
-    return np.asarray(
-        shares(np.where(own, distances, np.inf), SOFTNESS) - shares(distances, SOFTNESS)
-    )
+    logits = SOFTNESS * Evidence.of_distances(distances).scores
+    return np.asarray(softmax(np.where(own, logits, -np.inf)) - softmax(logits))

@@ -15,7 +15,7 @@ SEARCH_CELLS = 4e9  # To compare one code with all training codes: about a tenth
 
 
 @dataclass(frozen=True)
-class Step:
+class MergeStep:
     """String ``kept`` becomes ``merged``, and string ``dropped`` goes."""
 
     kept: int
@@ -58,7 +58,7 @@ def merge(
     return _record(Ragged.from_rows(list(codes.values()), np.float32), list(members.values()))
 
 
-def steps(codes: Ragged, tolerance: float, count: int) -> Iterator[Step]:
+def steps(codes: Ragged, tolerance: float, count: int) -> Iterator[MergeStep]:
     """The first ``count`` merges of section 3.4. Of equally close pairs, the first is taken."""
     current = dict(enumerate(codes))
     distances = Targets(codes).distances(codes)
@@ -67,7 +67,7 @@ def steps(codes: Ragged, tolerance: float, count: int) -> Iterator[Step]:
         kept, dropped = divmod(int(distances.argmin()), len(codes))
         a, b = current.pop(kept), current.pop(dropped)
         merged = merge_pair(a, b, tolerance).astype(np.float32)
-        yield Step(kept, dropped, merged, _loss(a, b, merged))
+        yield MergeStep(kept, dropped, merged, _loss(a, b, merged))
         others = Targets(Ragged.from_rows(list(current.values()), np.float32))
         row = others.distances(Ragged.from_rows([merged], np.float32))[0]
         distances[kept, list(current)] = distances[list(current), kept] = row

@@ -4,27 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapeyard.learning.confidence import class_distances, fit_sharpness
-from shapeyard.learning.descriptors import Training
+from shapeyard.learning.confidence import Calibration, Evidence
 from shapeyard.learning.prototypes.contours import features_of
-from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.matcher import Matcher
 from shapeyard.learning.prototypes.refinement import refine
 from shapeyard.learning.sampling import balanced_sample, plain_sample
+from shapeyard.learning.training import Training
 from shapeyard.parameters import Merge
 from shapeyard.ragged import Array
 
+USUAL_SHARPNESS = 6.0
 CALIBRATION_SHAPES = 600
 CALIBRATION_CELLS = 2e10  # Of edit-distance tables: about a second.
 REFINEMENT_SHAPES = 6_000
 REFINEMENT_PAIRS = 20_000_000
 
 
-def tune(model: PrototypeModel, training: Training) -> PrototypeModel:
-    # Calibration comes first: a shape's part in a plain mean can be taken out again.
-    return refined(replace(model, sharpness=_sharpness(model, training)), training)
-
-
-def refined(model: PrototypeModel, training: Training) -> PrototypeModel:
+def refined(model: Matcher, training: Training) -> Matcher:
     if model.merge is Merge.REGULARITY:
         return model
     size = min(REFINEMENT_SHAPES, REFINEMENT_PAIRS // len(model.prototypes) + 1)
@@ -37,21 +33,21 @@ def refined(model: PrototypeModel, training: Training) -> PrototypeModel:
     return replace(model, prototypes=prototypes)
 
 
-def _sharpness(model: PrototypeModel, training: Training) -> float:
+def calibration(model: Matcher, training: Training) -> Calibration:
     size = CALIBRATION_SHAPES
     if model.merge is Merge.REGULARITY:
         lengths = model.prototypes.directions.lengths
         size = int(np.clip(CALIBRATION_CELLS / (lengths.sum() * lengths.mean() + 1), 20, size))
     sample = plain_sample(training.rows, size, training.learning.seed)
     distances = [
-        class_distances(_as_if_unseen(model, training, rows), model.labels, model.classes)
-        for rows in model.batches(sample)
+        model.by_class(_as_if_unseen(model, training, rows)) for rows in model.batches(sample)
     ]
-    return fit_sharpness(np.concatenate(distances), training.labels[sample])
+    evidence = Evidence.of_distances(np.concatenate(distances))
+    return Calibration.usual(USUAL_SHARPNESS).fitted(evidence, training.labels[sample])
 
 
-def _as_if_unseen(model: PrototypeModel, training: Training, rows: Array) -> Array:
-    """Distances from training shapes to the prototypes, had their groups not been members."""
+def _as_if_unseen(model: Matcher, training: Training, rows: Array) -> Array:
+    """Return the distances from training shapes to prototypes made without their groups."""
     members = model.prototypes.members
     groups, owners, sizes = training.groups[members.values], members.owners, members.lengths
     shared = np.array(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapeyard.learning.descriptors import UNLABELLED
-from shapeyard.parameters import Method
 from shapeyard.ragged import Array
 from shapeyard.report.results import Results
 from shapeyard.report.text import shown
@@ -50,7 +49,7 @@ class ClassRow:
     taken_for: list[tuple[str, int]]
 
 
-def matrices(results: Results) -> dict[Method, Matrix]:
+def matrices(results: Results) -> dict[str, Matrix]:
     given = results.findings.given[results.tested]
     return {
         method: _matrix(results.classes, given, answers.labels[results.tested, 0])

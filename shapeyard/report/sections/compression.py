@@ -18,7 +18,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Curve:
+class ErrorCurve:
     levels: list[Level]
     rounds: int
     trained: int
@@ -38,7 +38,7 @@ class Curve:
         return [step * number for number in range(math.ceil(highest / step) + 1)]
 
 
-def curve(sweeps: list[Sweep]) -> Curve | None:
+def curve(sweeps: list[Sweep]) -> ErrorCurve | None:
     """None where nothing could be tested, or nothing merged."""
     sweeps = [sweep for sweep in sweeps if len(sweep.wrong)]
     trained, tested = sum(s.trained for s in sweeps), sum(s.tested for s in sweeps)
@@ -51,7 +51,7 @@ def curve(sweeps: list[Sweep]) -> Curve | None:
         levels.setdefault(kept, level)
     if len(levels) < 2:
         return None
-    return Curve(
+    return ErrorCurve(
         list(levels.values()),
         len(sweeps),
         round(trained / len(sweeps)),

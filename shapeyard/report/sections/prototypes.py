@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes.classifier import PrototypeModel
 from shapeyard.learning.prototypes.pictures import outline
 from shapeyard.report.results import Results
 from shapeyard.report.sections.gallery import MAX_CLASSES

@@ -1,91 +1,86 @@
-"""The stages that work on each batch of shapes, and gather the batches into `shapes.h5`."""
+"""The stages that describe each batch of shapes, and gather the batches into `shapes.h5`."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from shapeyard import texts
 from shapeyard.errors import DatasetError, UnusableShapeError
 from shapeyard.inference.describing import extract_payload
-from shapeyard.learning.descriptors import Descriptors
-from shapeyard.ragged import Array, take_rows
-from shapeyard.storage.records import write_record
+from shapeyard.learning.descriptors import Descriptor, Descriptors
+from shapeyard.learning.methods import needs_of
+from shapeyard.storage.names import Names
 from shapeyard.storage.shapes import write_shapes
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import CATALOGUE, load
-from shapeyard.tasks.pipeline.labelling import write_answers
-from shapeyard.tasks.pipeline.prepare import Batch, Catalogue
-from shapeyard.tasks.plan import Unit
+from shapeyard.tasks.pipeline.files import UNPACKED, load, save
+from shapeyard.tasks.pipeline.inputs import Batch, Skips
+from shapeyard.tasks.pipeline.work import Watch, WatchedCompute, Work
+from shapeyard.tasks.plan import SetSize, Unit
 
-#: Entered with a shape's position while that shape is in hand.
-Watch = Callable[[int], AbstractContextManager[None]]
-
-
-@dataclass(frozen=True, eq=False)
-class Outcomes:
-    """The positions, in the catalogue, of the shapes that were described and of the others."""
-
-    described: Array
-    failed: Array
-    causes: Array
+#: What `shapes.h5` holds of every shape, whichever methods are trained.
+_ALWAYS = frozenset({Descriptor.MEASURES, Descriptor.SIGNATURES})
 
 
 @dataclass(frozen=True, eq=False)
 class Shard:
-    outcomes: Outcomes
+    """The shapes that one batch gave, and those of it that could not be used."""
+
+    names: Names
     descriptors: Descriptors
+    skipped: Skips
 
 
-def extract_batch(job: Job, unit: Unit, watch: Watch) -> None:
-    extraction, methods = job.plan.request.extraction, job.plan.request.methods
+def described(job: Job, unit: Unit, watch: Watch) -> Shard:
+    request = job.plan.request
+    needs = needs_of(request.methods) | _ALWAYS
     batch = load(job, Unit("input", unit.number), Batch)
     shapes, causes = {}, {}
     for position, payload in enumerate(batch.payloads, start=batch.first):
         try:
             with watch(position):
-                shape = extract_payload(payload.tobytes(), job.plan.decoding, extraction, methods)
+                content = payload.tobytes()
+                shape = extract_payload(content, job.plan.decoding, request.extraction, needs)
             shapes[position] = shape
         except UnusableShapeError as error:
             causes[position] = str(error)
     job.report_skipped(unit, len(causes))
-    outcomes = Outcomes(
-        np.array(list(shapes), np.int64),
-        np.array(list(causes), np.int64),
-        texts.encode(causes.values()),
+    failed = batch.names.take(np.array(list(causes), int) - batch.first)
+    return Shard(
+        batch.names.take(np.array(list(shapes), int) - batch.first),
+        Descriptors.of(list(shapes.values()), request.extraction, needs),
+        Skips(failed.source, failed.item, texts.encode(causes.values())),
     )
-    table = Descriptors.of(list(shapes.values()), extraction, methods)
-    with job.writing(unit) as file:
-        if job.plan.request.model:
-            # Labelled at once, so that the features, most of a shard's size, never reach the disk.
-            write_answers(job, file, outcomes.described, table)
-            table = replace(table, features=table.features[:, :0])
-        write_record(file, Shard(outcomes, table))
 
 
-def label_batch(job: Job, unit: Unit) -> None:
-    """Label a shard's unlabelled shapes with the model that the job has trained."""
-    shard = load(job, Unit("extract", unit.number), Shard)
-    positions = shard.outcomes.described
-    with job.reading(CATALOGUE) as file:
-        wanted = np.flatnonzero(take_rows(file["names/label"], positions) == b"")
-    with job.writing(unit) as file:
-        write_answers(job, file, positions[wanted], shard.descriptors.take(wanted))
+def _extract(job: Job, unit: Unit, watch: Watch) -> None:
+    save(job, unit, described(job, unit, watch))
 
 
-def all_outcomes(job: Job) -> Outcomes:
-    parts = [vars(load(job, unit, Outcomes, "outcomes")) for unit in job.plan.units("extract")]
-    return Outcomes(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+def stage(size: SetSize, compute: WatchedCompute = _extract) -> Work:
+    return Work("extract", "contours, skeletons and features", [compute] * size.batches)
 
 
-def gather(job: Job, unit: Unit) -> None:
-    names, outcomes = load(job, CATALOGUE, Catalogue).names, all_outcomes(job)
-    if not len(outcomes.described):
+def all_skips(job: Job) -> Skips:
+    """Return what could not be used: first the files that were never packed."""
+    return Skips.concatenate([load(job, UNPACKED, Skips), _skipped_by_units(job)])
+
+
+def _skipped_by_units(job: Job) -> Skips:
+    return Skips.concatenate([load(job, u, Skips, "skipped") for u in job.plan.units("extract")])
+
+
+def _gather(job: Job, unit: Unit) -> None:
+    shards = job.plan.units("extract")
+    names = Names.concatenate([load(job, shard, Names, "names") for shard in shards])
+    if not len(names):
+        skipped = _skipped_by_units(job)
         raise DatasetError(
-            f"none of the {len(names):,} shapes can be used; "
-            f"{names.source[0].decode()}: {outcomes.causes[0].decode()}"
+            f"none of the {len(skipped):,} shapes can be used; "
+            f"{skipped.source[0].decode()}: {skipped.cause[0].decode()}"
         )
-    parts = (load(job, shard, Descriptors, "descriptors") for shard in job.plan.units("extract"))
+    parts = (load(job, shard, Descriptors, "descriptors") for shard in shards)
     with job.writing(unit) as file:
-        write_shapes(file, job.plan.request.extraction, names.take(outcomes.described), parts)
+        write_shapes(file, job.plan.request.extraction, names, parts)
+
+
+GATHER = Work.of("gather", "writing shapes.h5", [_gather])

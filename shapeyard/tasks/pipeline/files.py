@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from shapeyard.storage.model_records import Model, read_model
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.storage.shapes import ShapeFile
 from shapeyard.tasks.job import Draft, Job
@@ -11,10 +12,13 @@ from shapeyard.tasks.plan import Unit
 
 Record = TypeVar("Record")
 
-CATALOGUE = Unit("catalogue")
+#: The files that were found unusable before anything was packed.
+UNPACKED = Unit("unpacked")
 SHAPES = Unit("gather")
 #: Packed with the inputs where the job labels with a given model, and else a stage.
 MODEL = Unit("model")
+
+_last_model: dict[str, Model] = {}
 
 
 def save(job: Job | Draft, unit: Unit, record: object) -> None:
@@ -31,3 +35,13 @@ def load(job: Job, unit: Unit, kind: type[Record], part: str = "/") -> Record:
 def gathered(job: Job) -> Iterator[ShapeFile]:
     with job.reading(SHAPES) as file:
         yield ShapeFile(file)
+
+
+def read_job_model(job: Job) -> Model:
+    """It is kept between units: loading and indexing it takes longer than labelling a shard."""
+    key = job.plan.fingerprint
+    if key not in _last_model:
+        _last_model.clear()
+        with job.reading(MODEL) as file:
+            _last_model[key] = read_model(file)
+    return _last_model[key]

@@ -3,37 +3,45 @@
 from collections.abc import Iterator
 
 import h5py
+import numpy as np
 
+from shapeyard.learning.answers import Predictions
 from shapeyard.learning.descriptors import Descriptors
-from shapeyard.learning.methods import Classifiers, Predictions, answer
-from shapeyard.parameters import Method
 from shapeyard.ragged import Array
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import MODEL, load
+from shapeyard.tasks.pipeline.extraction import Shard
+from shapeyard.tasks.pipeline.files import load, read_job_model
+from shapeyard.tasks.pipeline.work import Work
+from shapeyard.tasks.plan import Unit
 
-_last_used: dict[str, Classifiers] = {}
+
+def stage(batches: int) -> Work:
+    return Work.of("label", "labelling new shapes", [_label_shard] * batches)
 
 
-def write_answers(job: Job, file: h5py.File, positions: Array, shapes: Descriptors) -> None:
-    """Each method's answers for the shapes at these positions of the catalogue."""
+def write_answers(job: Job, file: h5py.File, shapes: Descriptors, rows: Array) -> None:
+    """Write each method's answers for these rows of a shard's shapes."""
     group = file.create_group("answers")
-    for method in job.plan.request.methods if len(shapes) else ():
-        answers = answer(_classifiers(job)[method], shapes)
-        write_record(group.create_group(str(method)), Predictions(positions, answers))
+    group.attrs["shapes"] = len(shapes)
+    wanted = shapes.take(rows) if len(rows) < len(shapes) else shapes
+    for method in job.plan.request.methods if len(rows) else ():
+        answers = read_job_model(job).classifiers[method].answer(wanted)
+        write_record(group.create_group(method), Predictions(rows, answers))
 
 
-def read_answers(job: Job) -> Iterator[tuple[Method, Predictions]]:
-    for unit in job.plan.units("extract" if job.plan.request.model else "label"):
+def read_answers(job: Job, stage: str) -> Iterator[tuple[str, Predictions]]:
+    """Yield what the units of a stage wrote with `write_answers`, by the rows of `shapes.h5`."""
+    first = 0
+    for unit in job.plan.units(stage):
         with job.reading(unit) as file:
             for method, group in file["answers"].items():
-                yield Method(method), read_record(group, Predictions)
+                found = read_record(group, Predictions)
+                yield method, Predictions(first + found.rows, found.answers)
+            first += int(file["answers"].attrs["shapes"])
 
 
-def _classifiers(job: Job) -> Classifiers:
-    """Kept between units: loading and indexing a model takes longer than labelling a shard."""
-    key = job.plan.fingerprint
-    if key not in _last_used:
-        _last_used.clear()
-        _last_used[key] = load(job, MODEL, Classifiers, "classifiers")
-    return _last_used[key]
+def _label_shard(job: Job, unit: Unit) -> None:
+    shard = load(job, Unit("extract", unit.number), Shard)
+    with job.writing(unit) as file:
+        write_answers(job, file, shard.descriptors, np.flatnonzero(shard.names.label == b""))

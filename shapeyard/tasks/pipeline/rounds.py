@@ -1,23 +1,28 @@
 """The stage that numbers the classes and settles what each round trains and tests on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from shapeyard.errors import DatasetError
-from shapeyard.learning import protocols
-from shapeyard.learning.descriptors import UNLABELLED, Training
-from shapeyard.learning.sampling import balanced_sample
+from shapeyard.learning import grouping
+from shapeyard.learning.copies.finding import originals
+from shapeyard.learning.descriptors import UNLABELLED
+from shapeyard.learning.grouping import Grouping
+from shapeyard.learning.sampling import plain_sample
+from shapeyard.learning.training import Training
 from shapeyard.ragged import Array, Ragged
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.extraction import all_outcomes
-from shapeyard.tasks.pipeline.files import CATALOGUE, gathered, load, save
-from shapeyard.tasks.pipeline.prepare import Catalogue
-from shapeyard.tasks.plan import Plan, Unit
+from shapeyard.tasks.pipeline.files import gathered, load, save
+from shapeyard.tasks.pipeline.work import Work
+from shapeyard.tasks.plan import Unit
 
 ROUNDS = Unit("split")
+#: From the labelled shapes' classes and groups to the positions that each round holds out.
+HeldOut = Callable[[Array, Array], list[Array]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +31,17 @@ class Rounds:
 
     classes: Array
     labels: Array
-    groups: Array
+    #: The first row that holds the same shape as each row.
+    originals: Array
+    grouping: Grouping
     #: The rows that each round keeps out of training.
     held: Ragged
     #: Which rows are scored when they are held out: all, unless the set is large.
     scored: Array
+
+    @property
+    def groups(self) -> Array:
+        return self.grouping.numbers
 
     def tested(self, round_: int) -> Array:
         held = self.held[round_] if round_ < len(self.held) else np.empty(0, np.int64)
@@ -42,38 +53,30 @@ class Rounds:
         return np.setdiff1d(rows, self.held[round_]) if round_ < len(self.held) else rows
 
 
-def split(job: Job, unit: Unit) -> None:
-    request = job.plan.request
+def stage(held_out: HeldOut, most_scored: int | None = None) -> Work:
+    purpose = "finding copies, and choosing the held-out shapes"
+    return Work.of(ROUNDS.stage, purpose, [partial(_split, held_out, most_scored)])
+
+
+def _split(held_out: HeldOut, most_scored: int | None, job: Job, unit: Unit) -> None:
+    learning = job.plan.request.learning
     with gathered(job) as shapes:
-        given, digests = shapes.names.label[:], shapes.descriptors.digests[:]
-        groups = protocols.first_equal(shapes.names.group[:])
-        if request.kind == "train":
-            images = load(job, CATALOGUE, Catalogue).images[all_outcomes(job).described]
-            groups = protocols.connected_groups(groups, digests, images)
-
-    rows = np.flatnonzero(given != b"")
-    if job.plan.rounds and not len(rows):
+        names, firsts = shapes.names.take(np.arange(len(shapes))), originals(shapes.descriptors)
+    rows, labels = np.flatnonzero(names.label != b""), np.full(len(names), UNLABELLED)
+    if job.plan.size.labelled and not len(rows):
         raise DatasetError("none of the labelled shapes can be used; see `shapeyard inspect`")
-    labels = np.full(len(given), UNLABELLED)
-    classes, labels[rows] = np.unique(given[rows], return_inverse=True)
-    held = [rows[each] for each in _held(job.plan, labels[rows], groups[rows])]
-    scored = np.ones(len(given), bool)
-    if request.kind == "evaluate":
-        unweighted = np.zeros(len(given), int)
-        sample = balanced_sample(unweighted, protocols.MAX_CROSS_VALIDATED, request.learning.seed)
-        scored = np.isin(np.arange(len(given)), sample)
-    save(job, unit, Rounds(classes, labels, groups, Ragged.from_rows(held, np.int64), scored))
-
-
-def _held(plan: Plan, labels: Array, groups: Array) -> list[Array]:
-    request = plan.request
-    if not plan.rounds:
-        return []
-    if request.protocol is None:
-        return protocols.for_a_job(plan.rounds, labels, groups, request.learning.seed)
-    if request.leaves_out_single_shapes and len(labels) > 1:
-        return [np.arange(len(labels))]
-    return protocols.published(request.protocol, labels, groups, request.learning.seed)
+    classes, labels[rows] = np.unique(names.label[rows], return_inverse=True)
+    groups = grouping.group(
+        labels, names.group, names.image, firsts, split_copies=learning.split_copies
+    )
+    held = (
+        [rows[each] for each in held_out(labels[rows], groups.numbers[rows])] if len(rows) else []
+    )
+    every = np.arange(len(names))
+    scored = np.isin(every, plain_sample(every, most_scored or len(every), learning.seed))
+    save(
+        job, unit, Rounds(classes, labels, firsts, groups, Ragged.from_rows(held, np.int64), scored)
+    )
 
 
 @contextmanager

@@ -1,69 +1,85 @@
-"""From a job's trials to each method's score, and the protocol in words."""
+"""From a job's trials to each method's score, with what a reader should know about it."""
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from shapeyard import texts
-from shapeyard.learning import metrics, protocols
+from shapeyard.learning import grouping, metrics, protocols
+from shapeyard.learning.answers import Predictions, Trial
 from shapeyard.learning.descriptors import UNLABELLED
-from shapeyard.learning.methods import Classifiers, Predictions
-from shapeyard.parameters import Method
 from shapeyard.ragged import Array
 from shapeyard.storage.summary import Score
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.evaluation import Trial, place
-from shapeyard.tasks.pipeline.files import MODEL, load
+from shapeyard.tasks.pipeline.evaluation import Evaluated
+from shapeyard.tasks.pipeline.files import load
 from shapeyard.tasks.pipeline.rounds import Rounds
-from shapeyard.tasks.plan import Plan
+from shapeyard.tasks.plan import Request
+
+_CLASSES_NAMED = 3
 
 
-def scores(job: Job, labels: Array) -> tuple[dict[Method, Score], dict[Method, Predictions]]:
-    trials = defaultdict(list)
+@dataclass(frozen=True)
+class Assessment:
+    scores: dict[str, Score] = field(default_factory=dict)
+    predictions: dict[str, Predictions] = field(default_factory=dict)
+    #: In words. None where no accuracy could be measured.
+    protocol: str | None = None
+    #: Whether shapes were tested by a model that had seen their copy or their image.
+    optimistic: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def assess(job: Job, rounds: Rounds) -> Assessment:
+    if (rounds.labels == UNLABELLED).all():
+        return Assessment(notes=["No shape has a label, so the model serves `similar` only."])
+    if not len(rounds.held):
+        note = "No accuracy can be measured: each class has a single shape, or a single group."
+        return Assessment(notes=[note])
+    request, parts = job.plan.request, defaultdict(list)
     for unit in job.plan.units("evaluate"):
-        if (trial := load(job, unit, Trial)).predictions is not None:
-            trials[place(job.plan, unit)[1]].append(trial)
-    predictions = {
-        method: Predictions.concatenate([trial.predictions for trial in some if trial.predictions])
-        for method, some in trials.items()
-    }
-    found = {method: _score(trials[method], predictions[method], labels) for method in trials}
-    if job.plan.request.kind == "train":
-        classifiers = load(job, MODEL, Classifiers, "classifiers")
-        for method, score in found.items():
-            score.notes = classifiers[method].notes
-    return found, predictions
-
-
-def _score(trials: list[Trial], predictions: Predictions, labels: Array) -> Score:
-    given, answers = labels[predictions.rows], predictions.answers
-    right = answers.labels[:, 0] == given
-    compressions = [trial.compression for trial in trials if trial.compression is not None]
-    baselines = [trial.uncompressed for trial in trials if trial.uncompressed is not None]
-    # Rounds may choose differently, so each note that the rounds made is kept, the commonest first.
-    notes = Counter(
-        n for trial in trials if trial.notes is not None for n in texts.decode(trial.notes)
+        if (found := load(job, unit, Evaluated)).trial:
+            parts[found.method].append(found.trial)
+    trials = {method: Trial.concatenate(some) for method, some in parts.items()}
+    # Copies are no further evidence, unless a published protocol counts them.
+    specimens = np.arange(len(rounds.labels)) if request.learning.split_copies else rounds.originals
+    warnings = _reasons_for_optimism(request, rounds)
+    return Assessment(
+        {method: _score(trial, rounds.labels, specimens) for method, trial in trials.items()},
+        {method: trial.predictions for method, trial in trials.items()},
+        _protocol_in_words(request, rounds) + "; optimistic" * bool(warnings),
+        bool(warnings),
+        warnings + _untestable_classes(rounds),
     )
+
+
+def _score(trial: Trial, labels: Array, specimens: Array) -> Score:
+    rows, answers = trial.predictions.rows, trial.predictions.answers
+    given = labels[rows]
+    right = answers.labels[:, 0] == given
+    # Rounds may choose differently, so each note that the rounds made is kept, the commonest first.
+    notes = Counter(texts.decode(trial.notes))
     return Score(
         accuracy=right.mean(),
         correct=right.sum(),
         total=len(right),
         balanced_accuracy=metrics.balanced_accuracy(given, right),
-        interval=metrics.wilson_interval(right.mean(), len(np.unique(predictions.rows))),
+        interval=metrics.wilson_interval(right.mean(), len(np.unique(specimens[rows]))),
         calibration_error=metrics.calibration_error(right, answers.confidence[:, 0]),
-        compression=float(np.mean(compressions)) if compressions else None,
-        uncompressed_accuracy=np.mean(np.concatenate(baselines) == given) if baselines else None,
+        compression=trial.compression,
+        uncompressed_accuracy=(
+            None if trial.uncompressed is None else np.mean(trial.uncompressed == given)
+        ),
         notes=[note for note, _ in notes.most_common(4)],
     )
 
 
-def protocol_in_words(plan: Plan, rounds: Rounds) -> str | None:
-    request, count = plan.request, len(rounds.held)
+def _protocol_in_words(request: Request, rounds: Rounds) -> str:
     kind, _, size = (request.protocol or "").partition(":")
-    if not count:
-        return None
+    count, grouped = len(rounds.held), len(np.unique(rounds.groups)) < len(rounds.groups)
     if kind == "loo":
-        words = "leave one out" if request.leaves_out_single_shapes else "leave one group out"
+        words = "leave one out"
     elif kind == "split":
         words = f"{count} seeded rounds of {size} training shapes a class"
     elif count > 1:
@@ -72,21 +88,38 @@ def protocol_in_words(plan: Plan, rounds: Rounds) -> str | None:
         words = f"a seeded sample of {len(rounds.held[0]):,} shapes held out"
     if not rounds.scored.all():
         words += f", scored on a seeded sample of {protocols.MAX_CROSS_VALIDATED:,} shapes"
-    if len(np.unique(rounds.groups)) < len(rounds.groups) and kind != "loo":
-        words += ", related shapes kept on one side"
-    return words
+    return words + ", related shapes kept on one side" * grouped
 
 
-def caveats(rounds: Rounds) -> list[str]:
-    labelled = rounds.labels != UNLABELLED
-    if not labelled.any():
-        return ["No shape has a label, so the model serves `similar` only."]
-    if not len(rounds.held):
-        return ["No accuracy was measured: no class has shapes that can be kept apart."]
-    pairs = np.unique([rounds.labels[labelled], rounds.groups[labelled]], axis=1)
-    if lone := np.count_nonzero(np.bincount(pairs[0]) == 1):
-        return [
-            f"Classes with a single shape, or a single image or group: {lone}. "
-            "They have nothing to train on when held out, and count as wrong."
-        ]
-    return []
+def _reasons_for_optimism(request: Request, rounds: Rounds) -> list[str]:
+    reasons = []
+    if request.learning.split_copies and len(np.unique(rounds.originals)) < len(rounds.originals):
+        reasons.append(
+            "The accuracy is optimistic for new specimens: --split-copies let copies of a shape "
+            "fall on both sides of a split."
+        )
+    if len(classes := rounds.grouping.of_one_shape):
+        reasons.append(
+            f"Classes that are one shape many times: {_named(rounds, classes)}. Their copies were "
+            "held out singly. That suits machined parts, and is optimistic where specimens vary."
+        )
+    if len(classes := rounds.grouping.of_one_image):
+        reasons.append(
+            f"Classes whose shapes come from one image: {_named(rounds, classes)}. Their shapes "
+            "were held out singly, so the accuracy is optimistic for a new image."
+        )
+    return reasons
+
+
+def _untestable_classes(rounds: Rounds) -> list[str]:
+    if not len(classes := grouping.lone_classes(rounds.labels, rounds.groups)):
+        return []
+    return [
+        f"Classes with a single shape or group: {_named(rounds, classes)}. "
+        "They have nothing to train on when held out, and count as wrong."
+    ]
+
+
+def _named(rounds: Rounds, classes: Array) -> str:
+    names = ", ".join(map(repr, texts.decode(rounds.classes[classes[:_CLASSES_NAMED]])))
+    return f"{len(classes):,} ({names}{', …' * (len(classes) > _CLASSES_NAMED)})"

@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapeyard import edit_distances
-from shapeyard.learning.prototypes import sizes, training
-from shapeyard.learning.prototypes.training import each_left_out, fit_prototypes, unmerged
-from shapeyard.parameters import Method
+from shapeyard.learning.prototypes import merging, sizes
+from shapeyard.learning.prototypes.classifier import PrototypeModel
+from shapeyard.learning.prototypes.merging import unmerged
 from tests.shapes import figures, hook, table_of, training_of
 
-ONLY = [Method.PROTOTYPES]
+ONLY = PrototypeModel.needs
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def sample():
 
 
 def predicted(model, table):
-    return model.probabilities(table.chain_codes).argmax(axis=1)
+    return model.nearest_class(table.chain_codes)
 
 
 @given(st.lists(st.integers(1, 400), min_size=1, max_size=12).map(np.array), st.floats(0, 0.99))
@@ -34,9 +34,9 @@ def test_sizes_meet_the_compression_and_leave_no_class_empty(shapes, compression
 @pytest.mark.parametrize("part", [256, 6])
 def test_each_training_shape_is_in_one_prototype_of_its_class(sample, monkeypatch, merge, part):
     table, labels = sample
-    monkeypatch.setattr(training, "MERGE_PART", part)
+    monkeypatch.setattr(merging, "MERGE_PART", part)
     rows = np.flatnonzero(np.arange(60) % 4)
-    model = fit_prototypes(training_of(table, labels, rows, merge=merge, compression=0.8))
+    model = PrototypeModel.fit(training_of(table, labels, rows, merge=merge, compression=0.8))
     members = model.prototypes.members
     assert sorted(members.values) == rows.tolist()
     np.testing.assert_array_equal(labels[members.values], model.labels[members.owners])
@@ -45,15 +45,15 @@ def test_each_training_shape_is_in_one_prototype_of_its_class(sample, monkeypatc
 
 def test_aligned_prototypes_label_new_poses(sample):
     table, labels = sample
-    model = fit_prototypes(training_of(table, labels, range(0, 60, 2)))
+    model = PrototypeModel.fit(training_of(table, labels, range(0, 60, 2)))
     assert (predicted(model, table) == labels)[1::2].mean() > 0.9
-    np.testing.assert_allclose(model.probabilities(table.chain_codes).sum(axis=1), 1)
+    np.testing.assert_allclose(model.probabilities(table).sum(axis=1), 1)
 
 
 def test_a_shape_and_its_upside_down_twin_are_told_apart():
     table = table_of([hook(n)[:: (-1) ** n, :: (-1) ** n] for n in range(60)], ONLY)
     labels = np.arange(60) % 2
-    model = fit_prototypes(training_of(table, labels, range(40)))
+    model = PrototypeModel.fit(training_of(table, labels, range(40)))
     assert model.matching.orientation == "upright"
     np.testing.assert_array_equal(predicted(model, table), labels)
 
@@ -68,9 +68,12 @@ def test_the_uncompressed_baseline_is_the_nearest_raw_chain_code(sample):
     np.testing.assert_array_equal(nearest, distances.min(axis=1))
 
 
-def test_leaving_one_out_gives_the_model_of_a_fresh_fit(sample):
+def test_leaving_one_out_gives_the_answers_of_fresh_fits_without_the_whole_group(sample):
     table, labels = sample
-    for rest, model in each_left_out(training_of(table, labels), np.array([3, 4, 45])):
-        assert len(model.prototypes.members.values) == 59
-        fresh = fit_prototypes(rest).prototypes.features
-        np.testing.assert_array_equal(model.prototypes.features, fresh)
+    training = training_of(table, labels, groups=np.arange(60) // 2)
+    found = PrototypeModel.leave_one_out(training, np.array([2, 3, 45])).predictions
+    for row, confidence in zip(found.rows, found.answers.confidence, strict=True):
+        rest = training.without([row])
+        assert len(rest.rows) == 58
+        fresh = PrototypeModel.fit(rest).answer(table.take([row]))
+        np.testing.assert_allclose(fresh.confidence[0], confidence, rtol=1e-5)

@@ -1,25 +1,28 @@
-"""The steps from a training set to a prototype model: match, merge each part, assemble."""
+"""The steps from a training set to prototypes: match, merge each part, and join the parts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 
 import numpy as np
 
-from shapeyard.learning.descriptors import Training
-from shapeyard.learning.prototypes import aligned, orientation, regularity, sizes, tuning
-from shapeyard.learning.prototypes.model import PrototypeModel
+from shapeyard.learning.prototypes import aligned, regularity, sizes, tuning
+from shapeyard.learning.prototypes.matcher import Matcher
+from shapeyard.learning.prototypes.matching import match
 from shapeyard.learning.prototypes.records import Matching, Prototypes
 from shapeyard.learning.prototypes.sizes import MERGE_PART
+from shapeyard.learning.training import Fit, Training, TrainingStep, Workload
 from shapeyard.parameters import Learning, Merge, Orientation
 from shapeyard.ragged import Array, Ragged
 
+#: Prototypes, each lot with its class.
 Parts = Sequence[tuple[int, Prototypes]]
 
 
 def class_parts(training: Training) -> list[tuple[int, Array]]:
-    """Each class's rows. A large class is cut into equal parts, which are merged apart."""
+    """Return each class with its rows. A large class is cut into parts, to be merged apart."""
     labels = training.labels[training.rows]
     order = np.argsort(labels, kind="stable")
     present, starts = np.unique(labels[order], return_index=True)
@@ -30,18 +33,8 @@ def class_parts(training: Training) -> list[tuple[int, Array]]:
     ]
 
 
-def match(training: Training) -> Matching:
-    """Decide how contours are compared."""
-    if training.learning.merge is Merge.REGULARITY:
-        lengths = training.descriptors.chain_codes.lengths[training.rows]
-        return Matching(Orientation.UPRIGHT, shortening=regularity.shortening(lengths))
-    if training.learning.orientation is Orientation.AUTO:
-        return orientation.choose(training)
-    return Matching(training.learning.orientation)
-
-
 def merge(training: Training, members: Array, matching: Matching) -> Prototypes:
-    """The prototypes of one of the `class_parts`."""
+    """Return the prototypes of one of the `class_parts`."""
     learning, codes = training.learning, training.descriptors.chain_codes.take(members)
     if learning.merge is Merge.ALIGNED:
         singles = aligned.singles(codes, members)
@@ -52,35 +45,42 @@ def merge(training: Training, members: Array, matching: Matching) -> Prototypes:
     return _reduce(singles, sizes.part_size(len(members), learning.compression), matching, learning)
 
 
-def assemble(training: Training, matching: Matching, parts: Parts) -> PrototypeModel:
-    """Merge the parts down to each class's size, then calibrate and refine against the others."""
-    classes = _sized(parts, matching, training.learning)
-    return tuning.tune(_model(training, matching, classes), training)
+def _merge_piece(fit: Fit, part: tuple[int, Array]) -> Prototypes:
+    matching, members = fit.result(MATCH), part[1]
+    key = members.tobytes(), matching
+    return fit.remember(key, lambda: merge(fit.training, members, matching))
 
 
-def fit_prototypes(
-    training: Training, merge: Callable[[Training, Array, Matching], Prototypes] = merge
-) -> PrototypeModel:
-    matching = match(training)
-    parts = [(label, merge(training, rows, matching)) for label, rows in class_parts(training)]
-    return assemble(training, matching, parts)
+def _merge_units(workload: Workload) -> int:
+    enough_for_all = min(workload.classes, math.ceil(8 / workload.fits))
+    return max(enough_for_all, workload.shapes // (2 * MERGE_PART))
 
 
-def unmerged(training: Training) -> PrototypeModel:
-    """The nearest neighbour among the raw chain codes, by the edit distance."""
-    plain = replace(training, learning=Learning(merge=Merge.REGULARITY, compression=0))
-    matching = match(plain)
-    parts = [(label, merge(plain, rows, matching)) for label, rows in class_parts(plain)]
-    return _model(plain, matching, parts)
+MATCH = TrainingStep(
+    "match", "choosing how contours are compared", Matching, lambda fit, _: match(fit.training)
+)
+MERGE = TrainingStep(
+    "merge", "merging contours into prototypes", Prototypes, _merge_piece, class_parts, _merge_units
+)
+
+
+def merged(fit: Fit) -> Matcher:
+    """Merge each class's parts down to the class's size."""
+    training, matching = fit.training, fit.result(MATCH)
+    labels = [label for label, _ in class_parts(training)]
+    parts = list(zip(labels, fit.results(MERGE), strict=True))
+    return _matcher(training, matching, _sized(parts, matching, training.learning))
+
+
+def unmerged(training: Training) -> Matcher:
+    """Return the raw chain codes as prototypes, to be compared by the edit distance."""
+    return merged(Fit(replace(training, learning=Learning(merge=Merge.REGULARITY, compression=0))))
 
 
 def at_compressions(
     training: Training, matching: Matching, compressions: Iterable[float]
-) -> Iterator[PrototypeModel]:
-    """A model at each compression, least first. Each merges the prototypes of the one before.
-
-    They are for counting errors: their confidence is not calibrated.
-    """
+) -> Iterator[Matcher]:
+    """Yield the prototypes at each compression, least first. Each merges those before it."""
     parts: Parts = []
     for compression in sorted(compressions):
         learning = training.learning.model_copy(update={"compression": compression})
@@ -89,22 +89,7 @@ def at_compressions(
             (label, merge(level, rows, matching)) for label, rows in class_parts(level)
         ]
         parts = _sized(parts, matching, learning)
-        yield tuning.refined(_model(level, matching, parts), level)
-
-
-def each_left_out(training: Training, rows: Array) -> Iterator[tuple[Training, PrototypeModel]]:
-    """For each of ``rows``, the model that never saw it. Unchanged classes are merged once."""
-    merged: dict[tuple[bytes, Orientation, int], Prototypes] = {}
-
-    def merge_once(rest: Training, members: Array, matching: Matching) -> Prototypes:
-        key = members.tobytes(), matching.orientation, matching.shortening
-        if key not in merged:
-            merged[key] = merge(rest, members, matching)
-        return merged[key]
-
-    for row in rows:
-        rest = replace(training, rows=training.rows[training.rows != row])
-        yield rest, fit_prototypes(rest, merge_once)
+        yield tuning.refined(_matcher(level, matching, parts), level)
 
 
 def warm_up() -> None:
@@ -115,7 +100,7 @@ def warm_up() -> None:
 
 
 def _sized(parts: Parts, matching: Matching, learning: Learning) -> Parts:
-    """One part for each class, of its final size."""
+    """Return one part for each class, of its final size."""
     classes = {
         label: Prototypes.concatenate([part for _, part in own])
         for label, own in groupby(sorted(parts, key=itemgetter(0)), itemgetter(0))
@@ -149,8 +134,8 @@ def _reduce(
     return regularity.merge(prototypes, size, learning.tolerance)
 
 
-def _model(training: Training, matching: Matching, parts: Parts) -> PrototypeModel:
-    return PrototypeModel(
+def _matcher(training: Training, matching: Matching, parts: Parts) -> Matcher:
+    return Matcher(
         Prototypes.concatenate([part for _, part in parts]),
         np.concatenate([np.full(len(part), label) for label, part in parts]),
         training.classes,

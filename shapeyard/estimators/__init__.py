@@ -1,0 +1,1 @@
+"""Shapeyard in the manner of scikit-learn."""

@@ -1,0 +1,1 @@
+"""Telling copies of one shape from different specimens."""

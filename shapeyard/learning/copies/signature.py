@@ -1,0 +1,127 @@
+"""A shape's blurred area as angular harmonics on rings round its centre.
+
+Moving or rescaling the shape changes nothing. Turning it shifts the phases, and mirroring it
+negates them. Blurring averages out the pixel noise of a copy, while the differences between two
+specimens, which are broad, remain.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from shapeyard.compiled import kernel
+from shapeyard.geometry.chain_code import STEPS
+from shapeyard.geometry.contour import Outlines
+from shapeyard.ragged import Array
+
+RINGS, HARMONICS = 8, 14
+#: The real and imaginary part of each harmonic on each ring, and last the shape's `pixel_noise`.
+LENGTH = 2 * RINGS * HARMONICS + 1
+
+# Radii are in units of the shape's radius of gyration.
+_RING_SPACING = 0.26
+_RADIAL_BINS, _ANGULAR_BINS, _FARTHEST = 48, 128, 3.0
+
+
+def signature(outlines: Outlines) -> Array:
+    """Return the `LENGTH` numbers by which copies of a shape are recognised."""
+    sums = np.zeros((2, _RADIAL_BINS, _ANGULAR_BINS), np.float32)
+    starts = (outlines.starts - outlines.starts[0]) @ np.array([1j, 1])
+    codes, steps = outlines.codes, STEPS @ np.array([1j, 1])
+    radius = _integrate(starts, np.array(codes.values, np.uint8), codes.offsets, steps, sums)
+    rings, blur = _tables()
+    harmonics = np.fft.rfft(rings @ sums.reshape(-1, _ANGULAR_BINS))[:, :HARMONICS] * blur
+    noise = math.sqrt(max(len(codes.values), 4) / radius) / radius
+    return np.append(harmonics.astype(np.complex64).ravel().view(np.float32), np.float32(noise))
+
+
+def pixel_noise(signatures: Array) -> Array:
+    """Return about how far each signature moves when the whole outline moves by a pixel."""
+    return signatures[:, -1].astype(np.float32)
+
+
+def magnitudes(signatures: Array) -> Array:
+    """Return vectors that no turn or mirroring changes. Their distance is a lower bound."""
+    return np.hypot(signatures[:, 0:-1:2], signatures[:, 1:-1:2], dtype=np.float32)
+
+
+def aligned_distances(a: Array, b: Array) -> Array:
+    """Return how far each row of ``a`` lies from that of ``b``, turned and mirrored to fit."""
+    a, b = (
+        each[:, :-1].astype(np.float64).view(np.complex128).reshape(-1, RINGS, HARMONICS)
+        for each in (a, b)
+    )
+    energy = np.square(np.abs(a)).sum(axis=(1, 2)) + np.square(np.abs(b)).sum(axis=(1, 2))
+    overlap = np.maximum(*(_best_overlap((a * hand).sum(axis=1)) for hand in (b, b.conj())))
+    return np.asarray(np.sqrt(np.maximum(energy - 2 * overlap, 0)))
+
+
+def _best_overlap(products: Array) -> Array:
+    """Find the largest Re Σ products[k]·exp(ikθ) over θ, on a grid and then by Newton's method."""
+    orders, grid = np.arange(HARMONICS), np.linspace(0, math.tau, 256, endpoint=False)
+    angles = grid[(products @ np.exp(1j * np.outer(orders, grid))).real.argmax(axis=1)]
+    terms = products * np.exp(1j * np.outer(angles, orders))
+    slope, bend = terms.imag @ orders, terms.real @ orders**2
+    angles -= np.clip(slope / np.maximum(bend, 1e-12), -grid[1], grid[1])
+    return np.asarray((products * np.exp(1j * np.outer(angles, orders))).real.sum(axis=1))
+
+
+@cache
+def _tables() -> tuple[Array, Array]:
+    """Return the weights that turn `_integrate`'s sums into rings, and each harmonic's weight."""
+    radii = np.linspace(1e-3, _FARTHEST, _RADIAL_BINS)
+    centres = (np.arange(RINGS)[:, None] + 1) * _RING_SPACING
+
+    def ring(radius: Array) -> Array:
+        offsets = (radius - centres) / (0.6 * _RING_SPACING)
+        offsets[-1] = np.minimum(offsets[-1], 0)  # The last ring takes all that lies beyond.
+        return np.asarray(np.exp(-0.5 * offsets**2) / np.sqrt(centres))
+
+    # The mean of the ring's weight over a thin triangle from the centre out to each radius.
+    parts = (np.arange(64) + 0.5) / 64
+    triangles = np.mean([2 * part * ring(part * radii) for part in parts], axis=0)
+    orders = np.arange(HARMONICS)
+    blur = np.exp(-0.5 * (0.08 * orders / centres) ** 2) * np.where(orders, 1, 0.5**0.5)
+    return np.hstack([triangles, ring(radii)]).astype(np.float32), blur
+
+
+@kernel()
+def _integrate(starts: Array, codes: Array, offsets: Array, steps: Array, sums: Array) -> float:
+    """Add up the shape's area by radius and angle, and return its radius of gyration in pixels.
+
+    By Pick's theorem, the area is that of the triangles from the centre to each step (``sums[0]``)
+    and half a pixel more for each step (``sums[1]``). So a shape is as thick at any resolution.
+    """
+    area, moment, spread = 0.0, 0j, 0.0
+    for outline in range(len(starts)):
+        here = starts[outline]
+        for code in codes[offsets[outline] : offsets[outline + 1]]:
+            there = here + steps[code]
+            middle, triangle = (here + there) * 0.5, (here.conjugate() * there).imag / 2
+            square = middle.real**2 + middle.imag**2
+            area += triangle + 0.5
+            moment += (triangle * 2 / 3 + 0.5) * middle
+            spread += triangle * (square + (steps[code] * steps[code].conjugate()).real / 12) / 2
+            spread += square / 2
+            here = there
+    if area <= 0:
+        return 1.0
+    centre = moment / area
+    radius = math.sqrt(max(spread / area - centre.real**2 - centre.imag**2, 0.25))
+
+    _, rows, columns = sums.shape
+    for outline in range(len(starts)):
+        here = (starts[outline] - centre) / radius
+        for code in codes[offsets[outline] : offsets[outline + 1]]:
+            there = here + steps[code] / radius
+            middle, triangle = (here + there) * 0.5, (here.conjugate() * there).imag / 2
+            out = min(math.sqrt(middle.real**2 + middle.imag**2) / _FARTHEST, 0.9999) * (rows - 1)
+            around = (math.atan2(middle.imag, middle.real) / math.tau + 1) * columns
+            row, column = int(out), int(around)
+            for i, radial in ((row, row + 1 - out), (row + 1, out - row)):
+                for j, angular in ((column, column + 1 - around), (column + 1, around - column)):
+                    sums[0, i, j % columns] += radial * angular * triangle
+                    sums[1, i, j % columns] += radial * angular * 0.5 / radius**2
+            here = there
+    return radius

@@ -1,0 +1,101 @@
+"""A training set, and the steps by which a classifier learns from it.
+
+An estimator runs a classifier's steps in turn. A job spreads the pieces of the same steps over its
+workers, and hands later steps what they stored.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from shapeyard.learning.descriptors import Descriptors
+from shapeyard.parameters import Learning
+from shapeyard.ragged import Array
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The rows of a table that a classifier may learn from."""
+
+    descriptors: Descriptors
+    #: The class number of every row of the table.
+    labels: Array
+    #: A number for every row. Rows that share one stay together in any inner split.
+    groups: Array
+    #: In rising order.
+    rows: Array
+    classes: int
+    learning: Learning
+
+    def without(self, rows: Array) -> Self:
+        """Return this training set less the whole groups of ``rows``."""
+        return replace(self, rows=self.rows[~np.isin(self.groups[self.rows], self.groups[rows])])
+
+
+class Workload(NamedTuple):
+    """About how much a job has to train. It sets the number of units, and never a result."""
+
+    shapes: int
+    classes: int
+    #: How often each method is trained.
+    fits: int
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingStep(Generic[Result]):
+    """A part of training that comes before the classifier is assembled."""
+
+    name: str
+    #: For the report's table of times.
+    purpose: str
+    #: A dataclass of arrays, numbers and settings, which a job stores.
+    result: type[Result]
+    #: Computes one piece. It may ask the `Fit` for the results of earlier steps.
+    compute: Callable[["Fit", Any], Result]
+    #: The pieces of the step, which do not depend on each other.
+    pieces: Callable[[Training], Sequence[Any]] = lambda training: [None]
+    #: How many units of a job share one fit's pieces. With none, the step runs where it is needed.
+    units: Callable[[Workload], int] = lambda workload: 1
+
+
+class Fit:
+    """One run of a classifier's steps on one training set.
+
+    ``stored`` gives a step's results where a job has computed them already, and otherwise None.
+    ``shared`` outlives this fit, so that leave-one-out repeats no work that it can `remember`.
+    """
+
+    def __init__(
+        self,
+        training: Training,
+        stored: Callable[[TrainingStep[Any]], Iterator[Any] | None] = lambda step: None,
+        shared: dict[Hashable, Any] | None = None,
+    ) -> None:
+        self.training = training
+        self._stored = stored
+        self._shared = shared
+        self._single: dict[TrainingStep[Any], Any] = {}
+
+    def results(self, step: TrainingStep[Result]) -> Iterator[Result]:
+        """Return the result of each of the step's pieces in turn."""
+        return self._stored(step) or (step.compute(self, p) for p in step.pieces(self.training))
+
+    def result(self, step: TrainingStep[Result]) -> Result:
+        """Return the result of a step that has one piece."""
+        if step not in self._single:
+            (self._single[step],) = self.results(step)
+        found: Result = self._single[step]
+        return found
+
+    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Return what ``compute`` gives, or what it gave an earlier fit under the same key."""
+        if self._shared is None:
+            return compute()
+        if key not in self._shared:
+            self._shared[key] = compute()
+        found: Result = self._shared[key]
+        return found

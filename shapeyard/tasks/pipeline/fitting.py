@@ -1,0 +1,98 @@
+"""The stages that spread each classifier's training steps over units, and that write the model."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import count, zip_longest
+from typing import Any
+
+from shapeyard.learning.classifier import Classifier
+from shapeyard.learning.methods import classifier_type
+from shapeyard.learning.training import Fit, TrainingStep, Workload
+from shapeyard.storage.model_records import Classifiers, Examples, Model, write_model
+from shapeyard.storage.records import read_record, write_record
+from shapeyard.tasks.job import Job
+from shapeyard.tasks.pipeline.files import gathered, load, save
+from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds, training_of
+from shapeyard.tasks.pipeline.work import Phases, Work
+from shapeyard.tasks.plan import Request, SetSize, Unit
+
+
+def phases(request: Request, size: SetSize, fits: int) -> Phases:
+    """List the stages that train each method ``fits`` times. The last one assembles them."""
+    workload = Workload(size.labelled, size.classes, max(fits, 1))
+    by_method = [
+        [_step_stage(method, step, fits, workload) for step in classifier_type(method).steps]
+        for method in request.methods
+    ]
+    trains = [partial(_train, method, fit) for fit in range(fits) for method in request.methods]
+    return [
+        *([stage for stage in phase if stage] for phase in zip_longest(*by_method)),
+        [Work.of("train", "fitting each method in each round", trains)],
+    ]
+
+
+def trained(job: Job, method: str, fit: int) -> Classifier:
+    methods = job.plan.request.methods
+    unit = Unit("train", fit * len(methods) + methods.index(method))
+    return load(job, unit, classifier_type(method))
+
+
+def build_model(job: Job, unit: Unit, fit: int) -> None:
+    request, classes = job.plan.request, load(job, ROUNDS, Rounds).classes
+    fitted = request.methods if len(classes) else ()
+    classifiers = Classifiers({method: trained(job, method, fit) for method in fitted})
+    settings = request.extraction, request.learning, job.plan.decoding
+    model = Model(classes, *settings, classifiers=classifiers)
+    with gathered(job) as shapes, job.writing(unit) as file:
+        write_model(file, model, Examples.of(model, shapes.names, shapes.descriptors))
+
+
+@contextmanager
+def fit_of(job: Job, method: str, fit: int) -> Iterator[Fit]:
+    """Give one fit of a method, which finds in the store what earlier units have computed."""
+
+    def stored(step: TrainingStep[Any]) -> Iterator[Any] | None:
+        units = job.plan.units(_stage_name(method, step))
+        each = len(units) * len(job.plan.request.methods) // len(job.plan.units("train"))
+        return _pieces(job, units[fit * each : (fit + 1) * each], step.result) if each else None
+
+    with training_of(job, fit) as training:
+        yield Fit(training, stored)
+
+
+def _stage_name(method: str, step: TrainingStep[Any]) -> str:
+    return f"{method}-{step.name}"
+
+
+def _step_stage(method: str, step: TrainingStep[Any], fits: int, workload: Workload) -> Work:
+    shares = step.units(workload)
+    units = [
+        partial(_compute_pieces, method, step, fit, slice(share, None, shares))
+        for fit in range(fits)
+        for share in range(shares)
+    ]
+    return Work.of(_stage_name(method, step), step.purpose, units)
+
+
+def _compute_pieces(
+    method: str, step: TrainingStep[Any], number: int, share: slice, job: Job, unit: Unit
+) -> None:
+    with fit_of(job, method, number) as fit, job.writing(unit) as file:
+        for place, piece in list(enumerate(step.pieces(fit.training)))[share]:
+            write_record(file.create_group(str(place)), step.compute(fit, piece))
+
+
+def _pieces(job: Job, units: list[Unit], kind: type[Any]) -> Iterator[Any]:
+    """Read the pieces in their order. They were dealt to the units in turn."""
+    with ExitStack() as stack:
+        files = [stack.enter_context(job.reading(unit)) for unit in units]
+        for place in count():
+            if (group := files[place % len(files)].get(str(place))) is None:
+                return
+            yield read_record(group, kind)
+
+
+def _train(method: str, number: int, job: Job, unit: Unit) -> None:
+    with fit_of(job, method, number) as fit:
+        save(job, unit, classifier_type(method).assemble(fit))

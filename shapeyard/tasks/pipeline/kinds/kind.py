@@ -1,0 +1,42 @@
+"""What a kind of job has to say about itself."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from shapeyard.datasets.dataset import Entry
+from shapeyard.datasets.options import Decoding
+from shapeyard.learning.methods import BUILT_IN
+from shapeyard.tasks.job import Draft
+from shapeyard.tasks.pipeline.work import Phases
+from shapeyard.tasks.plan import Request, SetSize
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A request with nothing left open, and what a given model adds to it."""
+
+    request: Request
+    trained_on: Decoding | None = None
+    model_sha256: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+class JobKind(ABC):
+    name: ClassVar[str]
+    #: Whether the dataset's labels are looked for.
+    reads_labels: ClassVar[bool] = True
+    #: Whether the features, which are most of a shape's size, reach the store.
+    stores_features: ClassVar[bool] = True
+
+    def settle(self, request: Request, draft: Draft) -> Settled:
+        """Fill in what the request leaves open, and pack what it needs beside the dataset."""
+        return Settled(request.model_copy(update={"methods": request.methods or tuple(BUILT_IN)}))
+
+    def select(self, entries: list[Entry]) -> list[Entry]:
+        """Return the shapes that this kind of job works on."""
+        return entries
+
+    @abstractmethod
+    def phases(self, request: Request, size: SetSize) -> Phases:
+        """List the stages. They must be right for a set of any size: ``size`` is an estimate."""
