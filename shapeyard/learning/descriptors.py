@@ -36,10 +36,10 @@ class Descriptor(StrEnum):
 #: Each rises whenever the same outlines would give other values. Stored files record them.
 VERSIONS = {
     Descriptor.CHAIN_CODES: 1,
-    Descriptor.PATHS: 1,
-    Descriptor.FEATURES: 1,
+    Descriptor.PATHS: 2,
+    Descriptor.FEATURES: 2,
     Descriptor.SIGNATURES: 1,
-    Descriptor.MEASURES: 1,
+    Descriptor.MEASURES: 2,
 }
 
 

@@ -21,6 +21,10 @@ BUILT_IN = {
 ENTRY_POINTS = "shapeyard.classifiers"
 
 
+class UnknownMethodError(ShapeyardError, ValueError):
+    """No classifier is registered under that name."""
+
+
 def classifier_type(method: str) -> type["Classifier"]:
     found: type[Classifier] = resolve_name(_location(method))
     return found
@@ -45,7 +49,7 @@ def _location(method: str) -> str:
     if location := BUILT_IN.get(method) or _installed().get(method):
         return location
     known = ", ".join(BUILT_IN | _installed())
-    raise ShapeyardError(f"there is no method {method!r}; the methods are {known}")
+    raise UnknownMethodError(f"there is no method {method!r}; the methods are {known}")
 
 
 @cache

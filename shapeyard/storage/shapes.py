@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Self
@@ -42,7 +42,13 @@ class Shape:
     @cached_property
     def description(self) -> Description:
         """The contour and the skeleton, computed again from the stored outlines."""
-        return describe_outlines(self._table.drawings.outlines(0), self._extraction, self.placement)
+        outlines = replace(
+            self._table.drawings.outlines(0),
+            specks_dropped=self.measures.specks_dropped,
+            pinholes_filled=self.measures.pinholes_filled,
+            touches_frame=self.measures.touches_frame,
+        )
+        return describe_outlines(outlines, self._extraction, self.placement)
 
 
 class ShapeFile:

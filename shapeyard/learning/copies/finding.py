@@ -16,7 +16,7 @@ from shapeyard.learning.neighbours import nearest_neighbours
 from shapeyard.ragged import Array
 
 #: How far the outlines of copies may lie apart, in pixels.
-TOLERANCE = 0.75
+TOLERANCE = 0.6
 #: Any other shape lies this many times farther from a set of copies than its longest link.
 CLEARANCE = 1.6
 #: More than the eight ways to turn and mirror a pixel grid, so that those do not hide the others.
