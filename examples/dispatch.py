@@ -1,43 +1,33 @@
-"""Submit several datasets to the cluster, follow them, and fetch each result as it is ready.
+"""Submit several datasets to the cluster, fetch each result as it is ready, and compare them.
 
 python examples/dispatch.py leaves/ digits.zip --out results
+
+Run it again after an interruption, and it goes on with the same jobs.
 """
 
 import argparse
+import re
 import sys
-import time
 from pathlib import Path
 
-from shapeyard import Client
-from shapeyard.errors import ShapeyardError
+from shapeyard import Client, ShapeyardError
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("datasets", nargs="+")
+parser.add_argument("--out", default="results")
+arguments = parser.parse_args()
 
-def dispatch(datasets: list[Path], out: Path) -> bool:
-    """Whether every job succeeded."""
-    client = Client()
-    pending = {client.submit(dataset): dataset for dataset in datasets}
-    succeeded = True
-    while pending:
-        time.sleep(1)
-        for job, dataset in list(pending.items()):
-            status = client.status(job)
-            print(f"{dataset}: {status.state}, {status.done}/{status.total}", *status.warnings)
-            if status.state == "done":
-                print(f"{dataset}: result in {client.fetch(job, out / f'{dataset.stem}-{job}')}")
-            elif status.ended:
-                print(f"{dataset}: {status.error or status.state}", file=sys.stderr)
-                succeeded = False
-            if status.ended:
-                del pending[job]
-    return succeeded
+datasets = {}
+for path in arguments.datasets:
+    name = re.sub(r"\W+", "_", Path(path).stem)[:60] or "dataset"
+    while name.casefold() in map(str.casefold, datasets):
+        name += "_"
+    datasets[name] = {"path": path}  # Any option of `Client.submit` may stand beside the path.
 
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", nargs="+", type=Path)
-    parser.add_argument("--out", type=Path, default=Path("results"))
-    arguments = parser.parse_args()
-    try:
-        sys.exit(0 if dispatch(arguments.datasets, arguments.out) else 1)
-    except ShapeyardError as error:
-        sys.exit(f"error: {error}")
+try:
+    outcomes = Client().dispatch(datasets, arguments.out)
+except ShapeyardError as error:
+    sys.exit(f"error: {error}")
+for outcome in outcomes:
+    print(f"{outcome.name}: {outcome.state}; {outcome.folder or outcome.error or 'no result'}")
+sys.exit(0 if all(outcome.folder for outcome in outcomes) else 1)

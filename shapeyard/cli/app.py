@@ -10,6 +10,7 @@ from shapeyard.cli import (
     classify,
     cluster,
     demo,
+    dispatch,
     evaluate,
     explain,
     export,
@@ -44,12 +45,13 @@ for data_command in (show.show, explain.explain, inspect.inspect, export.export)
     app.command()(data_command)
 for command in (
     *(start.submit, jobs.status, jobs.wait, jobs.fetch, jobs.cancel, jobs.retry, jobs.clean),
-    *(cluster.worker, cluster.workers, cluster.up),
+    *(dispatch.dispatch, cluster.worker, cluster.workers, cluster.up),
 ):
     app.command(rich_help_panel="Cluster")(command)
 
 
 def main() -> None:
+    """Run the command line."""
     # Tables on stdout are UTF-8, like those in files, whatever the locale.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import signal
 import sys
 import time
@@ -13,6 +14,7 @@ import typer
 from shapeyard.cli.job_text import worker_table
 from shapeyard.cli.jobs import connect
 from shapeyard.cli.options import Json
+from shapeyard.errors import ShapeyardError
 
 
 def worker(
@@ -22,27 +24,20 @@ def worker(
     name: Annotated[
         str | None, typer.Option(help="Celery's node name before the @; unique by default.")
     ] = None,
+    idle_exit: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="SECONDS", help="Leave after so long with no job to work on."),
+    ] = None,
     verbose: Annotated[bool, typer.Option("--verbose", help="Log every unit.")] = False,
 ) -> None:
     """Run one Celery worker until it is stopped. SIGTERM lets it finish the units in hand.
 
     Example: shapeyard worker --concurrency 4
     """
-    connect().workers()  # Fail now, in one line, where Celery would try for ever.
-    from shapeyard.workers.app import app
+    _refuse_on_windows()
+    from shapeyard.workers.app import run_worker
 
-    app.worker_main(
-        [
-            "--quiet",
-            "worker",
-            f"--hostname={name or f'shapeyard-{os.getpid()}'}@%h",
-            f"--loglevel={'INFO' if verbose else 'WARNING'}",
-            *([f"--concurrency={concurrency}"] if concurrency else []),
-            "--without-mingle",
-            "--without-gossip",
-            "--without-heartbeat",
-        ]
-    )
+    run_worker(name or f"shapeyard-{os.getpid()}", concurrency, idle_exit, verbose)
 
 
 def workers(as_json: Json = False) -> None:
@@ -61,6 +56,7 @@ def up(
 
     Example: shapeyard up --workers 2
     """
+    _refuse_on_windows()
     from shapeyard.workers.up import private_cluster
 
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -74,3 +70,11 @@ def up(
         while True:
             cluster.check()
             time.sleep(1)
+
+
+def _refuse_on_windows() -> None:
+    if platform.system() == "Windows":
+        raise ShapeyardError(
+            "Celery's workers do not run on Windows; use `shapeyard run` here, "
+            "or start the workers in WSL, in Docker or on Linux"
+        )

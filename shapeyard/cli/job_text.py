@@ -5,11 +5,13 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from shapeyard.tasks.board import Worker
+    from shapeyard.tasks.board import WorkerStatus
+    from shapeyard.tasks.dispatching.outcome import DatasetOutcome
     from shapeyard.tasks.status import Status
 
 
 def job_details(job: "Status") -> str:
+    """Return one job's facts, one on each line."""
     rows = [("job", job.id), ("dataset", job.name), ("state", job.state.value)]
     if job.stage:
         rows.append(("stage", job.stage))
@@ -26,17 +28,29 @@ def job_details(job: "Status") -> str:
 
 
 def job_table(jobs: Sequence["Status"]) -> str:
+    """Return a table of jobs, followed by their warnings."""
     if not jobs:
         return "There are no jobs. Start one with `shapeyard submit DATASET`."
     rows = [("JOB", "STATE", "UNITS", "SUBMITTED", "DATASET")]
     for job in jobs:
         submitted = f"{job.submitted.astimezone():%Y-%m-%d %H:%M}"
         rows.append((job.id, job.state, f"{job.done}/{job.total}", submitted, job.name))
-    warnings = dict.fromkeys(f"warning: {warning}" for job in jobs for warning in job.warnings)
-    return "\n".join([_columns(rows), *warnings])
+    return _with_warnings(rows, jobs)
 
 
-def worker_table(workers: Sequence["Worker"]) -> str:
+def dataset_table(outcomes: Sequence["DatasetOutcome"]) -> str:
+    """Return a table of a batch's datasets, followed by their jobs' warnings."""
+    rows = [("DATASET", "JOB", "STATE", "UNITS", "RESULT")]
+    for each in outcomes:
+        units = f"{each.status.done}/{each.status.total}" if each.status else ""
+        scores = each.summary.scores.items() if each.summary else ()
+        accuracies = ", ".join(f"{method} {score.accuracy:.1%}" for method, score in scores)
+        rows.append((each.name, each.job or "", each.state, units, each.error or accuracies))
+    return _with_warnings(rows, [each.status for each in outcomes if each.status])
+
+
+def worker_table(workers: Sequence["WorkerStatus"]) -> str:
+    """Return a table of workers, each with its units or its problem."""
     if not workers:
         return "No worker is alive. Start one with `shapeyard worker`."
     rows = [("WORKER", "HOST", "PID", "BUSY", "WORK")]
@@ -45,6 +59,11 @@ def worker_table(workers: Sequence["Worker"]) -> str:
         busy = f"{len(worker.units)}/{worker.concurrency}"
         rows.append((worker.name, worker.host, str(worker.pid), busy, work))
     return _columns(rows)
+
+
+def _with_warnings(rows: Sequence[Sequence[str]], jobs: Sequence["Status"]) -> str:
+    warnings = dict.fromkeys(f"warning: {warning}" for job in jobs for warning in job.warnings)
+    return "\n".join([_columns(rows), *warnings])
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> str:

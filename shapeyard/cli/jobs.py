@@ -3,8 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -12,7 +11,7 @@ from shapeyard.cli import job_text
 from shapeyard.cli.options import Json
 from shapeyard.cli.progress import live_text, progress_bar
 from shapeyard.cli.start import Out, Overwrite
-from shapeyard.tasks.job import State
+from shapeyard.tasks.job_records import State
 
 if TYPE_CHECKING:
     from shapeyard.tasks.client import Client
@@ -22,9 +21,11 @@ JobId = Annotated[str, typer.Argument(help="The id that `submit` printed.", meta
 
 _EXIT_CODES = {State.FAILED: 3, State.CANCELLED: 4}
 _TIMED_OUT = 5
+_SECONDS_BETWEEN_LISTS = 2
 
 
 def connect() -> "Client":
+    """Return a client of the cluster that the environment names."""
     from shapeyard.tasks.client import Client  # `--help` must not wait for redis-py.
 
     return Client()
@@ -35,6 +36,9 @@ def status(
     watch: Annotated[
         bool, typer.Option("--watch", help="Keep it up to date; with JOB, end as `wait` does.")
     ] = False,
+    active: Annotated[
+        bool, typer.Option("--active", help="List only the jobs that have not ended.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """List the jobs, or show one job's stage, progress, rate, time left, skipped files and errors.
@@ -42,37 +46,41 @@ def status(
     Example: shapeyard status $JOB --watch
     """
     client = connect()
+    stream = sys.stderr if as_json else sys.stdout
     if job is None:
+        jobs = client.jobs(active=active)
         if watch:
-            _watch(lambda: (job_text.job_table(client.jobs()), False), as_json)
-        jobs = client.jobs()
+            _watch_the_list(client, jobs, active, stream)
         documents = [each.model_dump(mode="json") for each in jobs]
         print(json.dumps(documents) if as_json else job_text.job_table(jobs))
         return
-
-    def look() -> tuple[str, bool]:
-        now = client.status(job)
-        return job_text.job_details(now), now.ended
-
-    if watch:
-        _watch(look, as_json)
     now = client.status(job)
+    if watch:
+        with live_text(stream) as show:
+            for now in client.watch(job):
+                if not now.ended:
+                    show(job_text.job_details(now))
     print(now.model_dump_json() if as_json else job_text.job_details(now))
     if watch:
         raise typer.Exit(_EXIT_CODES.get(now.state, 0))
 
 
-def _watch(look: Callable[[], tuple[str, bool]], as_json: bool) -> None:
-    from shapeyard.tasks.board import RedisUnreachableError
+def _watch_the_list(client: "Client", jobs: list["Status"], active: bool, stream: TextIO) -> None:
+    from shapeyard.tasks.cluster import OUTAGES
 
-    text, ended = look()
-    with live_text(sys.stderr if as_json else sys.stdout) as show:
-        while not ended:
+    text = job_text.job_table(jobs)
+    with live_text(stream) as show:
+        while True:
             show(text)
-            time.sleep(0.5)
+            time.sleep(_SECONDS_BETWEEN_LISTS)
             try:
-                text, ended = look()
-            except RedisUnreachableError as error:
+                # Jobs that have ended are read again only when one more has joined them.
+                going = client.jobs(active=True)
+                over = [] if active else [each for each in jobs if each.ended]
+                same = {each.id for each in going} == {each.id for each in jobs if not each.ended}
+                jobs = [*over, *going] if same or active else client.jobs()
+                text = job_text.job_table(sorted(jobs, key=lambda each: each.submitted))
+            except OUTAGES as error:
                 text = f"warning: {error}"
 
 

@@ -1,5 +1,6 @@
 """Output that changes while work goes on."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,14 +12,13 @@ from shapeyard.progress import Progress, silent
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on stderr where that is a terminal, and nothing where it is piped."""
+    """Show a bar on stderr where that is a terminal, and nothing where it is piped."""
     if not sys.stderr.isatty():
         yield silent
         return
     from rich import progress
     from rich.console import Console
 
-    # No drawing thread and no redirection: the pool's forks must not inherit a held lock.
     bar = progress.Progress(
         progress.TextColumn("{task.description:<12}", markup=False),
         progress.BarColumn(),
@@ -49,7 +49,7 @@ def progress_bar() -> Iterator[Progress]:
 
 @contextmanager
 def live_text(stream: TextIO) -> Iterator[Callable[[str], None]]:
-    """Text that is redrawn in place on a terminal, and printed anew where it is piped."""
+    """Show text that is redrawn in place on a terminal, and printed anew where it is piped."""
     if stream.isatty():
         from rich.console import Console
         from rich.live import Live
@@ -58,12 +58,12 @@ def live_text(stream: TextIO) -> Iterator[Callable[[str], None]]:
         with Live(console=Console(file=stream), auto_refresh=False, transient=True) as live:
             yield lambda text: live.update(Text(text), refresh=True)
         return
-    last = None
+    last, printed_at = None, -math.inf
 
     def show(text: str) -> None:
-        nonlocal last
-        if text != last:
+        nonlocal last, printed_at
+        if text != last and time.monotonic() - printed_at >= 0.5:
             print(text, end="\n\n", file=stream, flush=True)
-        last = text
+            last, printed_at = text, time.monotonic()
 
     yield show

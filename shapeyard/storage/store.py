@@ -1,16 +1,28 @@
-"""The folder that all workers share: one subfolder for each job."""
+"""The place that all workers share, which holds the truth about every job.
 
+identity/HEX     what tells this store from any other, wherever a host has mounted it
+jobs/ID/         one job; it exists from the moment its manifest does
+open/ID          there while a job has not ended, so that one listing finds all such jobs
+workers/TOKEN    written by each worker, which proves that it has this store and not a copy
+"""
+
+import hashlib
 import re
 import secrets
-import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 
 from shapeyard.errors import ShapeyardError
+from shapeyard.s3 import BucketAddress, is_bucket_url
+from shapeyard.storage.backends.bucket import BucketBackend
+from shapeyard.storage.backends.cache import FileCache
+from shapeyard.storage.backends.folder import FolderBackend
+from shapeyard.storage.backends.interface import Backend
 
-_JOB_ID = re.compile(r"[0-9a-z][0-9a-z-]{0,63}")
+_JOB_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
+_TOKEN = re.compile(r"[0-9a-f]{16}")
+_FIRST_IDENTITY = "identity/first"
 
 
 class UnknownJobError(ShapeyardError, LookupError):
@@ -18,65 +30,87 @@ class UnknownJobError(ShapeyardError, LookupError):
 
 
 def new_job_id() -> str:
+    """Return an id that no job has had, and that sorts by time."""
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
 
 
-class Store:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self._jobs = root / "jobs"
-        self._scratch = root / "scratch"
-        self._identity = root / "identity"
+def new_token() -> str:
+    """Return a random name for a worker or an identity."""
+    return secrets.token_hex(8)
 
-    def create(self) -> str:
-        """Make the store unless it is there, and give its identity."""
-        try:
-            for folder in (self._jobs, self._scratch):
-                folder.mkdir(parents=True, exist_ok=True)
-            if self.identity() is None:
-                # Renaming onto a folder that holds something fails, so the first creator wins.
-                with self.scratch() as folder, suppress(OSError):
-                    (folder / secrets.token_hex(8)).touch()
-                    folder.rename(self._identity)
-            return next(self._identity.iterdir()).name
-        except OSError as error:
-            raise ShapeyardError(f"cannot write to {self.root}: {error.strerror}") from error
+
+class Store:
+    """The layout of a store. Names that it does not expect, such as `.DS_Store`, are ignored."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.location = backend.location
+
+    @classmethod
+    def at(cls, location: str, make_cache: Callable[[], FileCache] | None = None) -> "Store":
+        """Open the store at a path or an `s3://` URL. Only a bucket has a use for a cache."""
+        if is_bucket_url(location):
+            return cls(
+                BucketBackend(BucketAddress.parse(location), make_cache() if make_cache else None)
+            )
+        # A URL that has been through `Path` has only one slash left.
+        if scheme := re.match(r"([a-zA-Z]\w+):[/\\]", location):
+            raise ShapeyardError(
+                f"a store is a folder or the text s3://BUCKET/PREFIX, not a path in {scheme[1]}:"
+            )
+        return cls(FolderBackend(Path(location).absolute()))
+
+    def prepare(self) -> str:
+        """Make the store if need be, check that it can be written, and return its identity."""
+        self.backend.prepare(["jobs", "open", "workers", "identity"])
+        while (identity := self.identity()) is None:
+            # All who find the store empty at the same moment agree on the first one's token.
+            self.backend.create(_FIRST_IDENTITY, new_token().encode())
+            token = hashlib.sha256(self.backend.read(_FIRST_IDENTITY)).hexdigest()[:16]
+            self.backend.create(f"identity/{token}")
+        return identity
 
     def identity(self) -> str | None:
-        """What tells this store from another, wherever each host has mounted it."""
-        try:
-            return next(self._identity.iterdir()).name
-        except (OSError, StopIteration):
-            return None
+        """Return what tells this store from another, or None if there is no store here."""
+        return "-".join(self._names("identity", _TOKEN)) or None
 
-    def job_ids(self) -> list[str]:
-        return sorted(path.name for path in self._jobs.glob("*") if _JOB_ID.fullmatch(path.name))
+    def part_from_copies(self) -> None:
+        """Change the identity, which a copy of this store shares until then."""
+        self.backend.create(f"identity/{new_token()}")
 
-    def folder(self, job_id: str) -> Path:
+    def job_folder(self, job_id: str) -> str:
+        """Return the folder of a job, whether or not there is such a job."""
         if not _JOB_ID.fullmatch(job_id):
             raise UnknownJobError(f"{job_id!r} is not a job id; `shapeyard status` lists the jobs")
-        return self._jobs / job_id
+        return f"jobs/{job_id}"
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """An empty folder that no worker looks at. It is removed, unless the block moves it."""
-        folder = self._scratch / secrets.token_hex(8)
-        folder.mkdir()
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+    def job_ids(self) -> list[str]:
+        """Return the ids of all jobs, and of those that are being submitted or removed."""
+        return self._names("jobs", _JOB_ID)
 
-    def remove(self, job_id: str) -> None:
-        """Remove a job in one step, so that nobody finds half of it."""
-        # Not through `scratch`: a full disk, the usual reason to remove a job, has no room for it.
-        discarded = self.folder(job_id).rename(self._scratch / secrets.token_hex(8))
-        shutil.rmtree(discarded, ignore_errors=True)
+    def open_job_ids(self) -> list[str]:
+        """Return the ids of the jobs that have not ended, and perhaps of some that just have."""
+        return self._names("open", _JOB_ID)
 
-    def clear_scratch(self, idle_seconds: float) -> None:
-        """Remove what killed processes left behind, if nothing in it has changed for so long."""
-        for folder in self._scratch.glob("*"):
-            with suppress(FileNotFoundError):
-                changed = max(path.stat().st_mtime for path in (folder, *folder.glob("*/*")))
-                if time.time() - changed >= idle_seconds:
-                    shutil.rmtree(folder, ignore_errors=True)
+    def mark_open(self, job_id: str) -> None:
+        """Put a job among those that workers look after."""
+        self.backend.create(f"open/{job_id}")
+
+    def unmark_open(self, job_id: str) -> None:
+        """Take a job from among those that workers look after."""
+        self.backend.delete(f"open/{job_id}")
+
+    def worker_tokens(self) -> list[str]:
+        """Return the tokens of the workers that have this very store, and of some dead ones."""
+        return self._names("workers", _TOKEN)
+
+    def add_worker(self, token: str) -> None:
+        """Leave the proof that a worker has this very store."""
+        self.backend.create(f"workers/{token}")
+
+    def remove_worker(self, token: str) -> None:
+        """Remove what `add_worker` left."""
+        self.backend.delete(f"workers/{token}")
+
+    def _names(self, folder: str, pattern: re.Pattern[str]) -> list[str]:
+        return sorted(filter(pattern.fullmatch, self.backend.names(folder)))

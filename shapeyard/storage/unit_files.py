@@ -14,7 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from shapeyard.storage.atomic import temporary_beside
+from shapeyard.storage.atomic import sync_file, temporary_beside
 
 if TYPE_CHECKING:
     import h5py
@@ -50,21 +50,27 @@ class _Sink(io.FileIO):
 
 
 @contextmanager
+def sealing(path: Path) -> Iterator["h5py.File"]:
+    """Write a new file at a path that nobody reads yet, and put its checksum into it."""
+    with _Sink(path, "x+") as raw:
+        try:
+            with _h5py().File(raw, "w", userblock_size=_USER_BLOCK) as file:
+                yield file
+            seal = _seal(raw)
+            raw.seek(0)
+            raw.write(seal)
+        finally:
+            if raw.failure:
+                raise raw.failure
+
+
+@contextmanager
 def writing(path: Path) -> Iterator["h5py.File"]:
-    """Write `path`. A file that is already there stays, unless its checksum fails."""
+    """Write `path` whole or not at all. A file that is there stays, unless its checksum fails."""
     with temporary_beside(path) as temporary:
-        with _Sink(temporary, "x+") as raw:
-            try:
-                with _h5py().File(raw, "w", userblock_size=_USER_BLOCK) as file:
-                    yield file
-                seal = _seal(raw)
-                raw.seek(0)
-                raw.write(seal)
-            finally:
-                if raw.failure:
-                    raise raw.failure
-            os.fsync(raw.fileno())
-        # Two writers can both pass this test, but they hold the same content.
+        with sealing(temporary) as file:
+            yield file
+        sync_file(temporary)
         if not is_intact(path):
             temporary.replace(path)
 
@@ -84,7 +90,7 @@ def _h5py() -> Any:
 
 
 def has_seal(path: Path) -> bool:
-    """Whether the file can be read and was written here, damaged or not."""
+    """Say whether the file can be read and was written here, damaged or not."""
     try:
         with path.open("rb") as raw:
             return raw.read(len(_MARK)) == _MARK
@@ -92,13 +98,15 @@ def has_seal(path: Path) -> bool:
         return False
 
 
-def is_intact(path: Path) -> bool:
-    """Whether the file is there and as it was written. A process reads each file only once."""
+def is_intact(path: Path, *, missing_ok: bool = True) -> bool:
+    """Say whether the file is there and as it was written. A process reads each only once."""
     try:
         status = path.stat()
-        return _matches_seal(path, (status.st_ino, status.st_size, status.st_ctime_ns))
+        return _matches_seal(path, (status.st_ino, status.st_size, status.st_mtime_ns))
     except FileNotFoundError:
-        return False
+        if missing_ok:
+            return False
+        raise
 
 
 @lru_cache(maxsize=1 << 16)

@@ -4,33 +4,67 @@ All of it can be rebuilt from the store. `board.lua` makes every change and list
 """
 
 import json
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import secrets
+from collections.abc import Iterable
+from enum import IntEnum
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
-import redis
 from pydantic import BaseModel
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from shapeyard.errors import ShapeyardError
-from shapeyard.tasks.environment import REDIS_URL, lease_seconds
-from shapeyard.tasks.job import VERSION, Job
+from shapeyard.tasks.environment import lease_seconds
+from shapeyard.tasks.job import Job
+from shapeyard.tasks.job_records import VERSION
 from shapeyard.tasks.plan import Unit
-from shapeyard.tasks.redis_address import RedisAddress
+from shapeyard.tasks.redis_server import RedisServer
 
 _WORKERS = "shapeyard:workers"
-TIMEOUT_SECONDS = 3
+_QUEUES = "shapeyard:queue:"
+_SOURCE = (files("shapeyard.tasks") / "board.lua").read_text(encoding="utf-8")
 
 
-class RedisUnreachableError(ShapeyardError, ConnectionError):
-    """Redis does not answer, or refuses us."""
+def queue_of(token: str) -> str:
+    """Return the name of the Celery queue from which one worker takes its units."""
+    return _QUEUES + token
 
 
-class Worker(BaseModel):
-    """A live worker, as it describes itself."""
+class JobUnit(NamedTuple):
+    """One unit of one job."""
+
+    job_id: str
+    unit: Unit
+
+    def __str__(self) -> str:
+        return f"{self.job_id}/{self.unit.stage}/{self.unit.number}"
+
+
+class Claim(IntEnum):
+    """The board's answer to a worker that wants to start a unit."""
+
+    REFUSED = 0
+    FIRST = 1
+    #: The unit may have run before, so its file may be there already.
+    REPEATED = 2
+
+
+class WorkerStatus(BaseModel):
+    """A live worker.
+
+    Attributes
+    ----------
+    name, host, pid, version : str or int
+        Celery's name for the worker, where it runs, and its version of Shapeyard.
+    concurrency : int
+        How many units it runs at once.
+    store : str
+        Its store, as its own host names it.
+    draining : bool
+        Whether it is finishing its units before it stops.
+    units : list of str
+        The units in hand, each as ``JOB/STAGE/NUMBER``.
+    problem : str or None
+        Why it takes none of the reader's jobs.
+    """
 
     name: str
     host: str
@@ -38,153 +72,143 @@ class Worker(BaseModel):
     version: str
     concurrency: int
     store: str
-    #: None while the worker cannot see the store that it started with.
+    #: None while the worker sees no store.
     store_identity: str | None
+    token: str = ""
     draining: bool = False
-    #: Filled in for the reader: the units in hand, and why it takes none of the reader's jobs.
+    #: What last went wrong between the worker and its store, until something goes right.
+    store_error: str | None = None
+    #: The jobs on its board that its store does not hold.
+    unseen_jobs: list[str] = []
     units: list[str] = []
     problem: str | None = None
 
-    @property
-    def id(self) -> str:
-        return f"{self.name}:{self.pid}"
+
+class JobProgress(BaseModel):
+    """How a job on the board stands, in units."""
+
+    left: int
+    #: Those of the current phase, which are all that can run now.
+    due: int
+    running: int
+    stage: str
+    #: The mean time of the finished ones.
+    unit_seconds: float | None = None
+    #: Units a second, over the latest ones.
+    rate: float | None = None
 
 
 class Board:
-    """Workers of one version on one store form a group, with a board and a queue of its own."""
+    """Workers of one version on one store form a group, which has a board of its own."""
 
-    def __init__(self, address: RedisAddress, store_identity: str) -> None:
-        self.address = address
+    def __init__(self, server: RedisServer, store_identity: str) -> None:
+        self.server = server
+        self.store_identity = store_identity
         self.group = f"shapeyard:{store_identity}:{VERSION}"
         self.lease = lease_seconds()
-        # No retries, which could run a script twice. Whatever a lost call misses, a lease mends.
-        self._redis: Any = redis.Redis.from_url(
-            address.url,
-            decode_responses=True,
-            socket_timeout=TIMEOUT_SECONDS,
-            socket_connect_timeout=TIMEOUT_SECONDS,
-            retry=Retry(NoBackoff(), 0),
-            **address.tls,
-        )
-        source = (files(__package__) / "board.lua").read_text(encoding="utf-8")
-        self._script = self._redis.register_script(source)
+        self._script = server.client.register_script(_SOURCE)
 
     def check(self) -> None:
-        """Raise soon if Redis is unreachable, even where looking up its name hangs."""
-        outcome: list[Exception | None] = [redis.TimeoutError("no answer")]
+        """Raise within seconds, with the cause, unless this Redis can serve a cluster."""
 
-        def ping() -> None:
-            try:
-                self._redis.ping()
-                outcome[0] = None
-            except Exception as error:
-                outcome[0] = error
+        def probe() -> None:
+            self.server.probe_queues(_QUEUES)
+            self._do("probe", key=f"{self.group}:{secrets.token_hex(8)}")
 
-        thread = threading.Thread(target=ping, daemon=True)
-        thread.start()
-        thread.join(TIMEOUT_SECONDS)
-        if outcome[0] is not None:
-            raise self._unreachable(outcome[0])
+        self.server.promptly(probe)
 
     def job_ids(self) -> list[str]:
-        with self._reaching():
-            return list(self._redis.zrange(f"{self.group}:jobs", 0, -1))
+        """Return the jobs that have units on the board."""
+        return list(self._do("jobs"))
 
-    def register(self, job: Job, unfinished: list[Unit]) -> None:
+    def register(self, job: Job, unfinished: list[Unit], *, new: bool = False) -> None:
+        """Put a job's units on the board. Only for a `new` job is it known that none has run."""
         if unfinished:
-            units = [(job.outline.rank(unit.stage), _name(job, unit)) for unit in unfinished]
-            self._do("register", job=job.id, units=units)
+            ranks = {stage: job.manifest.rank(stage) for stage in job.manifest.stages}
+            units = [(ranks[unit.stage], _name(JobUnit(job.id, unit))) for unit in unfinished]
+            self._do("register", job=job.id, units=units, new=new)
 
-    def forget(self, job: Job) -> None:
-        self._do("forget", job=job.id)
+    def forget(self, job_id: str) -> None:
+        """Take a job off the board, with the count of its failures."""
+        self._do("forget", job=job_id)
 
-    def offer(self) -> list[tuple[str, Unit]]:
-        """The job ids and units for which the caller must now send a message."""
-        return [_parse(name) for name in self._do("offer")]
+    def clear(self) -> None:
+        """Take everything off the board."""
+        self._do("clear")
 
-    def claim(self, job: Job, unit: Unit, holder: str) -> int:
-        """Which attempt this is, or 0 if the unit is not to be run."""
-        return int(self._do("claim", unit=_name(job, unit), holder=holder))
+    def progress(self, job_id: str) -> JobProgress | None:
+        """Return how a job stands, or None if it is not on the board."""
+        found = self._do("progress", job=job_id)
+        return JobProgress.model_validate_json(found) if found else None
 
-    def renew(self, job: Job, unit: Unit, holder: str) -> None:
-        self._do("renew", unit=_name(job, unit), holder=holder)
+    def offer(self) -> list[tuple[JobUnit, str]]:
+        """Return the units for which the caller must now send a message, and to which workers."""
+        return [(_parse(name), token) for name, token in self._do("offer")]
 
-    def finish(self, job: Job, unit: Unit) -> bool:
-        """Whether this was the job's last unit."""
-        return bool(self._do("finish", unit=_name(job, unit)))
+    def claim(self, work: JobUnit, token: str) -> Claim:
+        """Ask for a worker to start on a unit."""
+        return Claim(self._do("claim", unit=_name(work), token=token))
 
-    def fail(self, job: Job, unit: Unit, holder: str, blamed: Unit) -> int:
-        """Put both units back, and give the number of times that the blamed one has failed."""
-        rank = job.outline.rank(blamed.stage)
-        names = {"unit": _name(job, unit), "blamed": _name(job, blamed)}
-        return int(self._do("fail", **names, holder=holder, rank=rank))
+    def release(self, work: JobUnit, token: str) -> None:
+        """Give up a unit, so that it is offered again."""
+        self._do("release", unit=_name(work), token=token)
 
-    def beat(self, worker: Worker) -> bool:
-        """Whether the worker is new to Redis."""
-        slots = worker.concurrency if worker.store_identity and not worker.draining else 0
-        return bool(self._do("beat", id=worker.id, worker=worker.model_dump_json(), slots=slots))
+    def finish(self, work: JobUnit, token: str, seconds: float) -> int | None:
+        """Return how many units the job has left, or None if this one was not awaited."""
+        left = int(self._do("finish", unit=_name(work), token=token, seconds=round(seconds, 3)))
+        return None if left < 0 else left
 
-    def leave(self, worker: Worker) -> None:
-        self._do("beat", id=worker.id)
+    def reopen(self, job: Job, unit: Unit) -> bool:
+        """Make a unit unfinished, and say whether it had been finished."""
+        name = _name(JobUnit(job.id, unit))
+        return bool(self._do("reopen", unit=name, rank=job.manifest.rank(unit.stage)))
 
-    def workers(self) -> list[Worker]:
-        """The live workers of every group."""
-        workers = []
-        with self._reaching():
-            now = self._now()
-            beats = [json.loads(beat) for beat in self._redis.hvals(_WORKERS)]
-            groups = {beat["group"] for beat in beats}
-            holders = {group: self._redis.hgetall(f"{group}:holders") for group in groups}
-        for beat in beats:
-            if beat["ends"] > now:
-                worker = Worker.model_validate_json(beat["worker"])
-                held = holders[beat["group"]].items()
-                names = sorted(name for name, by in held if by.startswith(f"{worker.id} "))
-                worker.units = ["{}/{}/{}".format(job, *unit) for job, unit in map(_parse, names)]
-                workers.append(worker)
-        return sorted(workers, key=lambda worker: (worker.host, worker.id))
+    def count_failure(self, job: Job, unit: Unit) -> int:
+        """Count one more failure of a unit, and return how many it has had."""
+        return int(self._do("count_failure", unit=_name(JobUnit(job.id, unit))))
 
-    def rate(self, job: Job) -> float | None:
-        """Units a second, over the job's latest units."""
-        with self._reaching():
-            finished = self._redis.lrange(f"{self.group}:{job.id}:recent", 0, -1)
-            if len(finished) < 2:
-                return None
-            return (len(finished) - 1) / max(self._now() - float(finished[-1]), 1e-3)
+    def beat(
+        self, worker: WorkerStatus, slots: int, in_hand: Iterable[JobUnit]
+    ) -> tuple[bool, list[str]]:
+        """Note that a worker is alive, and renew its leases.
 
-    def _now(self) -> float:
-        seconds, microseconds = self._redis.time()
-        return float(seconds + microseconds / 1e6)
+        Return whether Redis did not know the worker, and the jobs on the board.
+        """
+        new, job_ids = self._do(
+            "beat",
+            token=worker.token,
+            worker=worker.model_dump_json(),
+            slots=slots,
+            units=[_name(work) for work in in_hand],
+            unseen=dict.fromkeys(worker.unseen_jobs, True),
+        )
+        return bool(new), job_ids
+
+    def leave(self, token: str) -> None:
+        """Note that a worker has gone, so that nothing waits for its leases to run out."""
+        self._do("leave", token=token)
+
+    def workers(self) -> list[WorkerStatus]:
+        """Return the live workers of every group."""
+        descriptions, leases = self._do("workers")
+        workers = [WorkerStatus.model_validate_json(each) for each in descriptions]
+        by_token = {worker.token: worker for worker in workers}
+        for name, token in sorted(leases):
+            if token in by_token:
+                by_token[token].units.append(str(_parse(name)))
+        return sorted(workers, key=lambda worker: (worker.host, worker.name, worker.pid))
 
     def _do(self, operation: str, **given: object) -> Any:
-        with self._reaching():
-            return self._script([_WORKERS], [self.group, self.lease, operation, json.dumps(given)])
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except redis.RedisError as error:
-            raise self._unreachable(error) from None
-
-    def _unreachable(self, error: Exception) -> RedisUnreachableError:
-        refused = isinstance(error, redis.AuthenticationError)
-        # A server's own words can repeat the command that carried the password.
-        if refused or (isinstance(error, redis.ResponseError) and "unknown command" in str(error)):
-            reason = "it refuses the user or password"
-        else:
-            reason = " ".join(str(error).split()).rstrip(".")
-        return RedisUnreachableError(
-            f"cannot reach Redis at {self.address.public} ({reason}); "
-            f"check the server and {REDIS_URL}"
-        )
+        arguments = [_QUEUES, self.group, self.lease, operation, json.dumps(given)]
+        with self.server.explaining():
+            return self._script([_WORKERS], arguments)
 
 
-def _name(job: Job, unit: Unit) -> str:
+def _name(work: JobUnit) -> str:
     # Padded, because Redis sorts the units of a stage as text.
-    return f"{job.id}/{unit.stage}/{unit.number:07}"
+    return f"{work.job_id}/{work.unit.stage}/{work.unit.number:07}"
 
 
-def _parse(name: str) -> tuple[str, Unit]:
+def _parse(name: str) -> JobUnit:
     job_id, stage, number = name.split("/")
-    return job_id, Unit(stage, int(number))
+    return JobUnit(job_id, Unit(stage, int(number)))

@@ -18,12 +18,12 @@ from shapeyard.storage.atomic import link_or_copy, naming_a_full_disk
 from shapeyard.storage.exchange import exchanging
 
 MODEL_FILE = "model.h5"
-_SUMMARY_FILE = "summary.json"
+SUMMARY_FILE = "summary.json"
 _SEALED = rb"shapeyard size="
 _PAGE = rb"\s*<!doctype html>.*<title>[^<]*Shapeyard"
 #: How each result file begins when Shapeyard has written it, in this release or an earlier one.
 _BEGINNINGS = {
-    _SUMMARY_FILE: rb'\{.*"kind": ?"[a-z]+",.*"shapes": ?\d',
+    SUMMARY_FILE: rb'\{.*"kind": ?"[a-z]+",.*"shapes": ?\d',
     MODEL_FILE: _SEALED,
     "shapes.h5": _SEALED,
     "predictions.csv": rb"source,item,[^\n]*(familiarity|oddness)",
@@ -48,7 +48,7 @@ def deliver(
             stale = [name for name in RESULT_FILES - {*names, MODEL_FILE} if _is_ours(out / name)]
             require_room(out, stale, overwrite=overwrite)
             # The summary goes first, so that another result is refused before a long download.
-            for name in sorted(names, key=lambda name: name != _SUMMARY_FILE):
+            for name in sorted(names, key=lambda name: name != SUMMARY_FILE):
                 new, old = exchange.incoming / name, out / name
                 copy(name, new)
                 if old.is_file() and filecmp.cmp(new, old, shallow=False):
@@ -73,7 +73,7 @@ def require_room(out: Path, names: Collection[str], *, overwrite: bool) -> None:
     for path in (out / name for name in sorted(names)):
         if not path.exists():
             continue
-        if path.is_dir() or not (_is_ours(path) or _is_ours(out / _SUMMARY_FILE)):
+        if path.is_dir() or not (_is_ours(path) or _is_ours(out / SUMMARY_FILE)):
             raise ShapeyardError(
                 f"{path} is in the way, and Shapeyard did not write it; "
                 "move it, or choose another --out"

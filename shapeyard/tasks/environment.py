@@ -1,4 +1,4 @@
-"""What the environment says: where the cluster is, and its time limits."""
+"""What the environment says: where the cluster is, and its limits."""
 
 import json
 import math
@@ -6,33 +6,43 @@ import os
 from pathlib import Path
 
 from shapeyard.errors import ShapeyardError
+from shapeyard.storage.backends.cache import FileCache
 
 REDIS_URL = "SHAPEYARD_REDIS_URL"
 STORE = "SHAPEYARD_STORE"
 
 
 def lease_seconds() -> float:
-    """How long a worker may be silent before its units go to others."""
-    return _seconds("SHAPEYARD_LEASE_SECONDS", 6)
+    """Return how long a worker may be silent before its units go to others."""
+    return _positive("SHAPEYARD_LEASE_SECONDS", 6, "seconds")
 
 
 def shape_seconds() -> float:
-    """How much processor time one shape may take."""
-    return _seconds("SHAPEYARD_SHAPE_SECONDS", 60)
+    """Return how much processor time one shape may take."""
+    return _positive("SHAPEYARD_SHAPE_SECONDS", 60, "seconds")
+
+
+def file_cache() -> FileCache:
+    """Return the cache in which this host's workers keep a bucket's files."""
+    import platformdirs  # Late, because `shapeyard status` must start quickly.
+
+    folder = os.environ.get("SHAPEYARD_CACHE_DIR") or platformdirs.user_cache_dir("shapeyard")
+    return FileCache(Path(folder), _positive("SHAPEYARD_CACHE_GB", 10, "gigabytes") * 1e9)
 
 
 def up_file() -> Path:
-    """Where `shapeyard up` leaves the variables that lead to its cluster."""
+    """Return where `shapeyard up` leaves the variables that lead to its cluster."""
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
     return Path(state, "shapeyard", "up.json")
 
 
 def up_store() -> Path:
+    """Return the store that `shapeyard up` uses by default."""
     return up_file().with_name("store")
 
 
 def locate(variable: str) -> str:
-    """The value of `REDIS_URL` or `STORE`: the user's own, or else that of `shapeyard up`."""
+    """Return the value of `REDIS_URL` or `STORE`: the user's, or else that of `shapeyard up`."""
     if value := os.environ.get(variable):
         return value
     try:
@@ -46,11 +56,11 @@ def locate(variable: str) -> str:
         ) from None
 
 
-def _seconds(variable: str, default: float) -> float:
+def _positive(variable: str, default: float, unit: str) -> float:
     try:
-        seconds = float(os.environ.get(variable) or default)
+        value = float(os.environ.get(variable) or default)
     except ValueError:
-        seconds = math.nan
-    if not 0 < seconds < 1e6:
-        raise ShapeyardError(f"{variable} must be a positive number of seconds")
-    return seconds
+        value = math.nan
+    if not 0 < value < 1e6:
+        raise ShapeyardError(f"{variable} must be a positive number of {unit}")
+    return value

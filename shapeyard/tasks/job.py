@@ -1,6 +1,6 @@
-"""One job's folder, which holds the truth about it.
+"""One job in a store.
 
-job.json, plan.json    what was submitted
+job.json, plan.json    what was submitted; `job_records.py` has the schemas
 work/STAGE/N.h5        packed inputs and the units' files, dropped when the job is done
 work/seconds/          how long each unit took
 skipped/               how many shapes each unit skipped
@@ -9,241 +9,348 @@ done.json              there once the result is whole
 stopped.json           there while the job is failed or cancelled
 """
 
-import os
+import re
 import shutil
 import time
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from enum import StrEnum
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
-from shapeyard import __version__
 from shapeyard.errors import ShapeyardError, StoredFileError
 from shapeyard.storage import unit_files
-from shapeyard.storage.atomic import link_or_copy, replacing, sync_file, sync_folder
-from shapeyard.tasks.plan import PLAN_VERSION, Plan, Unit
+from shapeyard.storage.atomic import link_or_copy
+from shapeyard.storage.store import Store, UnknownJobError
+from shapeyard.tasks.job_records import Ending, Manifest, NewerJobError, State
+from shapeyard.tasks.plan import Plan, Unit
 
 if TYPE_CHECKING:
     import h5py
 
-#: Only the version that planned a job runs it: any other might compute something else.
-VERSION = f"{__version__}+plan{PLAN_VERSION}"
+MANIFEST, PLAN, SPARE = "job.json", "plan.json", "spare"
+_DONE, _STOPPED = "done.json", "stopped.json"
+#: A note is an empty file whose name holds a unit and a number, so one listing reads them all.
+_NOTE = re.compile(r"([a-z-]+)\.(\d+)\.(\d+)")
+_UNITS_READ_AHEAD = 4
+_UPLOADS_AT_ONCE = 4
 
-_SPARE_BYTES = 4096
-
-Record = TypeVar("Record", bound=BaseModel)
-
-
-class State(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-
-class Outline(BaseModel):
-    """The part of a plan that every version can read, to list, fetch and remove the job."""
-
-    version: str = VERSION
-    submitted: float = Field(default_factory=time.time)
-    name: str
-    shapes: int
-    skipped: int
-    #: The number of units in each stage, in order.
-    stages: dict[str, int]
-    phases: dict[str, int]
-
-    def rank(self, stage: str) -> float:
-        """The stage's phase, and as a fraction its place in the order."""
-        return self.phases[stage] + list(self.stages).index(stage) / len(self.stages)
-
-
-class Ending(BaseModel):
-    state: State
-    error: str | None = None
-    ended: float = Field(default_factory=time.time)
+Result = TypeVar("Result")
 
 
 class DamagedUnitError(Exception):
-    """An earlier unit's file is damaged or lost. No user's error: the unit is computed again."""
+    """An earlier unit's file is damaged or lost. It is no user's error: the unit runs again."""
 
     def __init__(self, unit: Unit) -> None:
         super().__init__(f"the file of unit {unit.stage} {unit.number} is damaged or lost")
         self.unit = unit
 
 
-class _Folder:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.work = folder / "work"
-        self.result = folder / "result"
+class Job:
+    """A job's records and files. `patience` is how many seconds to wait for another host's file."""
 
-    def path(self, unit: Unit) -> Path:
-        return self.work / unit.stage / f"{unit.number}.h5"
+    def __init__(self, store: Store, job_id: str, patience: float = 0.0) -> None:
+        self.store = store
+        self.id = job_id
+        self.folder = store.job_folder(job_id)
+        self._backend = store.backend
+        self._patience = patience if store.backend.shows_writes_late else 0.0
+        self._clock_started = time.perf_counter()
+        self._last_read: Unit | None = None
 
+    def key(self, name: str) -> str:
+        """Return the store's key for one of this job's files."""
+        return f"{self.folder}/{name}"
 
-class Draft(_Folder):
-    """A job that is being submitted. Nobody sees it before `commit`."""
+    def unit_key(self, unit: Unit) -> str:
+        """Return the store's key for a unit's file."""
+        return self.key(f"work/{unit.stage}/{unit.number}.h5")
 
-    def writing(self, unit: Unit) -> AbstractContextManager["h5py.File"]:
-        self.path(unit).parent.mkdir(parents=True, exist_ok=True)
-        return unit_files.writing(self.path(unit))
+    def exists(self) -> bool:
+        """Say whether the job has been submitted, and not removed."""
+        return self._backend.exists(self.key(MANIFEST))
 
-    def copy_in(self, unit: Unit, source: Path) -> None:
-        """Pack a copy of a sealed HDF5 file as the file of ``unit``."""
-        self.path(unit).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, self.path(unit))
-
-    def require_space(self, size: int) -> None:
-        free = shutil.disk_usage(self.folder).free
-        if free < size:
-            raise ShapeyardError(
-                f"the job needs about {size / 1e6:,.0f} MB, but the disk of "
-                f"{self.folder.parent.parent} has {free / 1e6:,.0f} MB free; make room"
-            )
-
-    def commit(self, plan: Plan, folder: Path) -> "Job":
-        stages = {stage.name: stage.units for stage in plan.stages}
-        phases = {stage.name: stage.phase for stage in plan.stages}
-        outline = Outline(
-            name=plan.name, shapes=plan.shapes, skipped=plan.skipped, stages=stages, phases=phases
-        )
-        for name in (*stages, "seconds"):
-            (self.work / name).mkdir(parents=True)
-        self.result.mkdir()
-        (self.folder / "skipped").mkdir()
-        (self.folder / "spare").write_bytes(b" " * _SPARE_BYTES)
-        for name, record in (("job.json", outline), ("plan.json", plan)):
-            (self.folder / name).write_text(record.model_dump_json(indent=1), encoding="utf-8")
-            sync_file(self.folder / name)
-        self.folder.rename(folder)
-        sync_folder(folder.parent)
-        return Job(folder)
-
-
-class Job(_Folder):
-    """`patience` is how many seconds to wait for a file that another host has written."""
-
-    def __init__(self, folder: Path, patience: float = 0.0) -> None:
-        super().__init__(folder)
-        self.id = folder.name
-        self._patience = patience
+    @cached_property
+    def manifest(self) -> Manifest:
+        """What every release can read of the job."""
+        try:
+            content = self._backend.read(self.key(MANIFEST))
+        except FileNotFoundError:
+            raise self.unknown() from None
+        return Manifest.parse(content, self._describe(MANIFEST))
 
     @cached_property
     def plan(self) -> Plan:
-        return self._read("plan.json", Plan)
+        """What only the version that submitted the job can read."""
+        try:
+            return Plan.model_validate_json(self._backend.read(self.key(PLAN)))
+        except (FileNotFoundError, ValidationError):
+            raise self._damaged(PLAN) from None
 
-    @cached_property
-    def outline(self) -> Outline:
-        return self._read("job.json", Outline)
+    def unknown(self) -> UnknownJobError:
+        """Return the error that says that there is no such job."""
+        return UnknownJobError(
+            f"there is no job {self.id} in {self.store.location}; `shapeyard status` lists the jobs"
+        )
 
-    def reading(self, unit: Unit) -> AbstractContextManager["h5py.File"]:
-        file: h5py.File = unit_files.open_hdf5(self._verified(unit))
-        return file  # type: ignore[no-any-return]
+    # What a unit does with its job.
 
-    def writing(self, unit: Unit) -> AbstractContextManager["h5py.File"]:
-        return unit_files.writing(self.path(unit))
+    def start_clock(self) -> None:
+        """Begin to time a unit. Its time is noted when it writes its file."""
+        self._clock_started, self._last_read = time.perf_counter(), None
+
+    @contextmanager
+    def reading(self, unit: Unit) -> Iterator["h5py.File"]:
+        """Open the file of an earlier unit or a packed input, once its checksum has passed."""
+        if self._last_read == (unit.stage, unit.number - 1):
+            count = self.manifest.stages.get(unit.stage, 0)
+            coming = range(unit.number, min(unit.number + 1 + _UNITS_READ_AHEAD, count))
+            self._backend.read_ahead([self.unit_key(Unit(unit.stage, n)) for n in coming])
+        self._last_read = unit
+        with self._use_verified(unit, unit_files.open_hdf5) as file:
+            yield file
+
+    @contextmanager
+    def writing(self, unit: Unit) -> Iterator["h5py.File"]:
+        """Write a unit's file. It appears only if the block ends without an error."""
+        with ThreadPoolExecutor(1) as beside, self._creating(self.unit_key(unit)) as temporary:
+            with unit_files.sealing(temporary) as file:
+                yield file
+            microseconds = round((time.perf_counter() - self._clock_started) * 1e6)
+            # Beside the upload, so that the note adds no round trip. The job can do without it.
+            beside.submit(self._note, "work/seconds", unit, microseconds)
 
     @contextmanager
     def publishing(self, name: str) -> Iterator[Path]:
-        """A temporary path that becomes the result file `name`."""
-        with replacing(self.result / name) as temporary:
+        """Give a local temporary path that becomes the result file `name`."""
+        with self._creating(self.key(f"result/{name}")) as temporary:
             yield temporary
-            if self.is_done():  # A worker that was frozen must not change a delivered result.
-                raise ShapeyardError("the job is already done")
 
     def publish_unit(self, unit: Unit, name: str) -> None:
+        """Make a unit's file the result file `name`."""
         with self.publishing(name) as temporary:
-            link_or_copy(self._verified(unit), temporary)
-
-    def result_names(self) -> list[str]:
-        names = [path.name for path in self.result.glob("[!.]*")]
-        if not names:
-            raise ShapeyardError(f"the result is missing from {self.result}; submit the job again")
-        return names
+            self._use_verified(unit, lambda path: link_or_copy(path, temporary))
 
     def report_skipped(self, unit: Unit, count: int) -> None:
-        if count:  # In the name, so that `status` reads one listing and no files.
-            (self.folder / "skipped" / f"{unit.stage}.{unit.number}.{count}").touch()
-
-    def skipped(self) -> int:
-        counts = (int(path.suffix[1:]) for path in (self.folder / "skipped").glob("[!.]*"))
-        return self.outline.skipped + sum(counts)
-
-    def report_seconds(self, unit: Unit, seconds: float) -> None:
-        (self.work / "seconds" / f"{unit.stage}.{unit.number}.{round(seconds * 1e6)}").touch()
+        """Note how many shapes a unit could not use."""
+        if count:
+            self._note("skipped", unit, count)
 
     def stage_seconds(self) -> dict[str, float]:
-        """The summed time of each stage's finished units."""
-        notes = (path.name.rsplit(".", 2) for path in (self.work / "seconds").glob("[!.]*"))
-        once_each = {(stage, number): int(micro) for stage, number, micro in notes}
+        """Return the summed time of each stage's finished units."""
         totals: Counter[str] = Counter()
-        for (stage, _), micro in once_each.items():
-            totals[stage] += micro
-        return {stage: totals[stage] / 1e6 for stage in self.outline.stages if stage in totals}
+        for unit, microseconds in self._notes("work/seconds").items():
+            totals[unit.stage] += microseconds
+        return {stage: totals[stage] / 1e6 for stage in self.manifest.stages if stage in totals}
+
+    def is_finished(self, unit: Unit) -> bool:
+        """Say whether a unit's file is in the store. Its readers check that it is intact."""
+        return self._backend.exists(self.unit_key(unit))
+
+    # How far the job has come.
+
+    def skipped(self) -> int:
+        """Return how many files and shapes could not be used, so far."""
+        return self.manifest.skipped + sum(self._notes("skipped").values())
 
     def unfinished(self) -> list[Unit]:
-        """The units that have no file, in the plan's order."""
-        units: list[Unit] = []
-        for stage, count in self.outline.stages.items():
-            present = {path.stem for path in (self.work / stage).glob("*.h5")}
-            units += (Unit(stage, n) for n in range(count) if str(n) not in present)
-        return units
+        """Return the units that have no file, in the plan's order. A job that is done has none."""
+        started = set(self._backend.names(self.key("work"))) & self.manifest.stages.keys()
+        present = {stage: set(self._backend.names(self.key(f"work/{stage}"))) for stage in started}
+        if self.is_done():  # Asked last, because such a job drops its units' files.
+            return []
+        units = self.manifest.units()
+        return [unit for unit in units if f"{unit.number}.h5" not in present.get(unit.stage, ())]
 
     def is_done(self) -> bool:
-        return (self.folder / "done.json").exists()
+        """Say whether the result is whole."""
+        return self._backend.exists(self.key(_DONE))
 
     def ending(self) -> Ending | None:
-        for name in ("done.json", "stopped.json"):
-            with suppress(FileNotFoundError):
-                return self._read(name, Ending)
+        """Return how the job ended, or None if it goes on. Raise if there is no such job."""
+        names = self._backend.names(self.folder)
+        if MANIFEST not in names:
+            raise self.unknown()
+        for name, state in ((_DONE, State.DONE), (_STOPPED, State.FAILED)):
+            if name in names:
+                try:
+                    return Ending.parse(self._backend.read(self.key(name)), self._describe(name))
+                except FileNotFoundError:  # The job was retried or removed just now.
+                    return self.ending()
+                except NewerJobError:
+                    raise
+                except StoredFileError as error:
+                    return Ending(state=state, error=str(error) if name == _STOPPED else None)
         return None
+
+    def result_names(self) -> list[str]:
+        """Return the names of the files that have been published."""
+        return sorted(name for name in self._backend.names(self.key("result")) if name[0] != ".")
+
+    # Ending the job, and going on with it.
 
     def complete(self) -> None:
         """Declare the result whole, and drop everything that led to it."""
-        if not self.is_done():
-            sync_folder(self.result)
-            self._end("done.json", Ending(state=State.DONE))
-        shutil.rmtree(self.work, ignore_errors=True)
+        files = self.result_names()
+        ending = Ending(state=State.DONE, units_left=0, skipped=self.skipped(), files=files)
+        self._backend.create(self.key(_DONE), ending.dump(), reserved=self.key(SPARE))
+        self.tidy()
 
     def stop(self, state: State, error: str | None = None) -> None:
-        if self.ending() is None:
-            self._end("stopped.json", Ending(state=state, error=error and error[:600]))
+        """End the job as failed or cancelled, unless it has ended."""
+        if self.ending():
+            return
+        ending = Ending(state=state, error=error and error[:600])
+        with suppress(StoredFileError):  # A job with a damaged manifest must stop too.
+            left = self.unfinished()
+            ending.units_left, ending.stage = len(left), left[0].stage if left else None
+            ending.skipped = self.skipped()
+        self._backend.create(self.key(_STOPPED), ending.dump(), reserved=self.key(SPARE))
+        self.tidy()
 
     def resume(self) -> None:
-        with suppress(FileNotFoundError):
-            (self.folder / "stopped.json").replace(self.folder / "spare")
+        """Let a job that is failed or cancelled go on."""
+        # Marked before, in case of a kill, and after, in case a worker has tidied meanwhile.
+        self.store.mark_open(self.id)
+        self._backend.delete(self.key(_STOPPED))
+        self.store.mark_open(self.id)
+        with suppress(OSError):  # The disk may still be full.
+            self._backend.reserve(self.key(SPARE))
 
-    def _end(self, name: str, ending: Ending) -> None:
-        with replacing(self.folder / name) as temporary:
-            # Writing over a file that was set aside for this works on a full disk too.
-            with suppress(FileNotFoundError):
-                (self.folder / "spare").rename(temporary)
-            with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
-                file.write(ending.model_dump_json().encode().ljust(_SPARE_BYTES))
-        sync_folder(self.folder)
+    def tidy(self) -> None:
+        """Drop what a job that has ended no longer needs. Anyone may do this at any time."""
+        if self.is_done():
+            self._backend.delete_folder(self.key("work"))
+        self.store.unmark_open(self.id)
+        with suppress(UnknownJobError):
+            if self.ending() is None:  # It was retried meanwhile.
+                self.store.mark_open(self.id)
 
-    def _verified(self, unit: Unit) -> Path:
-        path = self.path(unit)
-        deadline = time.monotonic() + self._patience
-        while not path.exists() and time.monotonic() < deadline:
-            time.sleep(0.1)
-        if unit_files.is_intact(path):
-            return path
-        if unit.stage in self.outline.stages:
-            raise DamagedUnitError(unit)
-        raise StoredFileError(f"the packed input {path} is damaged or lost; submit the job again")
+    def remove(self) -> None:
+        """Remove the job. The manifest goes first, so that nobody finds half of a job."""
+        self._backend.delete(self.key(MANIFEST))
+        self.store.unmark_open(self.id)
+        self._backend.delete_folder(self.folder)
 
-    def _read(self, name: str, kind: type[Record]) -> Record:
+    @contextmanager
+    def _creating(self, key: str) -> Iterator[Path]:
+        temporary = self._backend.temporary_path(key)
         try:
-            return kind.model_validate_json((self.folder / name).read_bytes())
-        except ValidationError:
-            raise StoredFileError(
-                f"{self.folder / name} is damaged; submit the job again"
-            ) from None
+            yield temporary
+            self._backend.create_from(key, temporary)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+    def _use_verified(self, unit: Unit, use: Callable[[Path], Result]) -> Result:
+        key, deadline = self.unit_key(unit), time.monotonic() + self._patience
+        while time.monotonic() < deadline and not self._backend.exists(key):
+            time.sleep(0.1)
+        damaged_copies = 0
+        while damaged_copies < 2:  # The first time, only the local copy may be at fault.
+            try:
+                path = self._backend.local_file(key)
+            except FileNotFoundError:
+                break
+            # Another process can evict a local copy at any moment, and then it is fetched again.
+            try:
+                if unit_files.is_intact(path, missing_ok=False):
+                    return use(path)
+            except FileNotFoundError:
+                if path.exists() and not self._backend.is_metered:
+                    raise
+                continue
+            damaged_copies += 1
+            self._backend.forget_local_files(key)
+        if unit.stage not in self.manifest.stages:
+            raise self._damaged(f"work/{unit.stage}/{unit.number}.h5", "the packed input ")
+        if damaged_copies:
+            self._backend.delete(key)
+        raise DamagedUnitError(unit)
+
+    def _note(self, folder: str, unit: Unit, number: int) -> None:
+        self._backend.create(self.key(f"{folder}/{unit.stage}.{unit.number}.{number}"))
+
+    def _notes(self, folder: str) -> dict[Unit, int]:
+        notes = filter(None, map(_NOTE.fullmatch, self._backend.names(self.key(folder))))
+        return {Unit(note[1], int(note[2])): int(note[3]) for note in notes}
+
+    def _describe(self, name: str) -> str:
+        return f"{self.store.location}/{self.key(name)}"
+
+    def _damaged(self, name: str, kind: str = "") -> StoredFileError:
+        return StoredFileError(
+            f"{kind}{self._describe(name)} is damaged or lost; submit the job again"
+        )
+
+
+class Draft:
+    """Takes the packed inputs. Nobody sees the job before `commit`, and without it nothing stays.
+
+    Use it in a ``with`` block.
+    """
+
+    def __init__(self, store: Store, job_id: str) -> None:
+        self._job = Job(store, job_id)
+        self._backend = store.backend
+        # Files go to the store while the next ones are being packed.
+        self._uploader = ThreadPoolExecutor(_UPLOADS_AT_ONCE)
+        self._uploads: deque[Future[None]] = deque()
+        self._committed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._uploader.shutdown()
+        if not self._committed:
+            with suppress(OSError):  # `clean` removes what is left.
+                self._job.remove()
+
+    @contextmanager
+    def writing(self, unit: Unit) -> Iterator["h5py.File"]:
+        """Write a packed input."""
+        with self._adding(unit) as temporary, unit_files.sealing(temporary) as file:
+            yield file
+
+    def copy_in(self, unit: Unit, source: Path) -> None:
+        """Pack a copy of a sealed HDF5 file as the file of ``unit``."""
+        with self._adding(unit) as temporary:
+            shutil.copyfile(source, temporary)
+
+    def require_space(self, size: int) -> None:
+        """Refuse the job now if the store cannot take so many bytes."""
+        free = self._backend.free_bytes()
+        if free < size:
+            raise ShapeyardError(
+                f"the job needs about {size / 1e6:,.0f} MB, but the disk of "
+                f"{self._backend.location} has {free / 1e6:,.0f} MB free; make room"
+            )
+
+    def commit(self, plan: Plan) -> Job:
+        """Make the job exist."""
+        job = self._job
+        while self._uploads:
+            self._uploads.popleft().result()
+        self._backend.create(job.key(PLAN), plan.model_dump_json(indent=1).encode())
+        self._backend.reserve(job.key(SPARE))
+        job.store.mark_open(job.id)
+        self._backend.create(job.key(MANIFEST), Manifest.of(plan).dump())
+        self._committed = True
+        return job
+
+    @contextmanager
+    def _adding(self, unit: Unit) -> Iterator[Path]:
+        while len(self._uploads) >= _UPLOADS_AT_ONCE:
+            self._uploads.popleft().result()
+        key = self._job.unit_key(unit)
+        temporary = self._backend.temporary_path(key)
+        try:
+            yield temporary
+        except BaseException:
+            temporary.unlink(missing_ok=True)
+            raise
+        self._uploads.append(self._uploader.submit(self._backend.create_from, key, temporary))

@@ -10,16 +10,23 @@ _TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs")
 
 @dataclass(frozen=True)
 class RedisAddress:
+    """One way to log in to a Redis."""
+
     #: Scheme, host, port and database.
     public: str
     #: The same with the user and the password, quoted.
     url: str = field(repr=False)
     #: redis-py's TLS arguments; none for plain TCP.
     tls: dict[str, str | bool]
+    database: int
 
     @classmethod
-    def parse(cls, text: str) -> "RedisAddress":
-        """Read a URL as people type it: the password may hold `/`, `@`, `#` or `?` unquoted."""
+    def readings(cls, text: str) -> list["RedisAddress"]:
+        """Read a URL as people type it: the password may hold `/`, `@`, `#`, `?` or `%` unquoted.
+
+        The first address takes the password as it stands. Where it holds something like `%41`, a
+        second one takes it as quoted.
+        """
         # Quotes nothing, since any part of a malformed URL may be the password.
         malformed = ShapeyardError(
             "the Redis URL must look like redis://:PASSWORD@HOST:PORT/0, or "
@@ -45,5 +52,9 @@ class RedisAddress:
                 raise ShapeyardError("ssl_cert_reqs in the Redis URL must be required or none")
             tls = {**options, "ssl_cert_reqs": checks, "ssl_check_hostname": checks == "required"}
         place = f"{f'[{host}]' if ':' in host else host}:{port or 6379}/{database}"
-        login = ":".join(quote(unquote(part), safe="") for part in credentials.split(":", 1))
-        return cls(f"{scheme}://{place}", f"{scheme}://{login}{at}{place}", tls)
+        parts_typed = credentials.split(":", 1)
+        logins = dict.fromkeys(
+            ":".join(quote(read(part), safe="") for part in parts_typed) for read in (str, unquote)
+        )
+        public = f"{scheme}://{place}"
+        return [cls(public, f"{scheme}://{login}{at}{place}", tls, database) for login in logins]

@@ -1,8 +1,7 @@
 """Turning a request into a job in a store, by either route."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -14,14 +13,14 @@ from shapeyard.parameters import Extraction, Learning
 from shapeyard.progress import Progress
 from shapeyard.storage.atomic import naming_a_full_disk
 from shapeyard.storage.store import Store
-from shapeyard.tasks.job import Draft
-from shapeyard.tasks.plan import Plan, Request
+from shapeyard.tasks.job import Draft, Job
+from shapeyard.tasks.plan import Request
 
 PathLike = str | os.PathLike[str]
 
 
 def request_from(dataset: PathLike | Sequence[PathLike], **options: Any) -> Request:
-    """A request from options as the command line names them."""
+    """Return the request that options state, which are named as on the command line."""
     paths = [dataset] if isinstance(dataset, str | os.PathLike) else dataset
     if isinstance(methods := options.pop("methods", None), str):
         methods = [methods]
@@ -39,11 +38,9 @@ def request_from(dataset: PathLike | Sequence[PathLike], **options: Any) -> Requ
         raise ShapeyardError(f"{name}: {reason}") from None
 
 
-@contextmanager
-def drafting(request: Request, store: Store, progress: Progress) -> Iterator[tuple[Draft, Plan]]:
-    """Pack the request's inputs. Nothing stays of them unless the block commits the draft."""
+def submit_to(store: Store, job_id: str, request: Request, progress: Progress) -> Job:
+    """Pack the request's inputs into a store, as a job that is whole or absent."""
     from shapeyard.tasks.pipeline.prepare import prepare  # `status` must not wait for NumPy.
 
-    with naming_a_full_disk(), store.scratch() as folder:
-        draft = Draft(folder)
-        yield draft, prepare(request, draft, partial(progress, "pack"))
+    with naming_a_full_disk(), Draft(store, job_id) as draft:
+        return draft.commit(prepare(request, draft, partial(progress, "pack")))

@@ -1,80 +1,86 @@
-"""Forked processes that attempt one job's units. The death of one costs only its own unit."""
+"""The child processes of a run or a worker. The death of one costs only its own unit.
 
-import multiprocessing
+A shape that was in hand when its process died or hung is tried alone, twice. Only if it harms its
+process both times is it skipped, so a shape is never blamed for a kill from outside.
+"""
+
 import os
-import signal
-from collections.abc import Iterator
-from contextlib import suppress
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
+import threading
 
-from shapeyard.tasks.job import Job
-from shapeyard.tasks.plan import Unit
-from shapeyard.workers.attempt import Setback, attempt
-from shapeyard.workers.watch import describe_exit, exit_with
+from shapeyard.errors import ShapeyardError
+from shapeyard.tasks.retrying import Setback
+from shapeyard.workers.messages import Assignment, Outcome, Suspect
+from shapeyard.workers.supervisor import Supervisor
+
+_TRIALS_ALONE = 2
+_WARM_UP_TRIES = 3
 
 
 def usable_cores() -> int:
+    """Return the number of cores on which this process may run."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 class Pool:
-    def __init__(self, job: Job, size: int) -> None:
-        self._job = job
-        self._size = size
-        self._processes: dict[Connection, BaseProcess] = {}
-        self._busy: dict[Connection, Unit] = {}
+    """Has one child for each thread that is in `attempt` at once.
 
-    @property
-    def full(self) -> bool:
-        return len(self._busy) >= self._size
+    The first `started` children begin their imports right away, and others when they are needed.
+    """
 
-    def start(self, unit: Unit, *, first: bool) -> None:
-        idle = self._processes.keys() - self._busy.keys()
-        pipe = idle.pop() if idle else self._fork()
-        self._busy[pipe] = unit
-        with suppress(ConnectionError):  # `outcomes` will find the process dead.
-            pipe.send((unit, first))
+    def __init__(self, started: int) -> None:
+        self._lock = threading.Lock()
+        self._closed = False
+        self._idle = [Supervisor() for _ in range(started)]
+        self._busy: set[Supervisor] = set()
 
-    def outcomes(self) -> Iterator[tuple[Unit, Setback | None]]:
-        """Wait until at least one attempt has ended."""
-        ready = wait(list(self._busy))
-        for pipe in [pipe for pipe in self._busy if pipe in ready]:
-            unit = self._busy.pop(pipe)
-            try:
-                setback = pipe.recv()
-            except (EOFError, ConnectionError):
-                setback = Setback.death(unit, describe_exit(self._end(pipe)))
-            yield unit, setback
+    def warm_up(self, store: str, job_id: str | None = None) -> None:
+        """Have one child compile the kernels, so that the others find them in Numba's cache."""
+        for _ in range(_WARM_UP_TRIES):
+            outcome = self._carry_out(Assignment(store=store, job_id=job_id), threading.Event())
+            if outcome.setback is None:
+                return
+            cause = outcome.setback.cause
+        raise ShapeyardError(f"cannot load the kernels: {cause}")
+
+    def attempt(self, assignment: Assignment, abandoned: threading.Event) -> Setback | None:
+        """Compute a unit without the shapes that harm a process. Setting `abandoned` ends that."""
+        harmful: dict[int, str] = {}
+        while True:
+            outcome = self._carry_out(assignment.model_copy(update={"harmful": harmful}), abandoned)
+            guilty = outcome.suspect and self._try_alone(assignment, outcome.suspect, abandoned)
+            if not guilty:
+                return outcome.setback
+            harmful[guilty.position] = guilty.harm
 
     def close(self) -> None:
-        for pipe in list(self._processes):
-            self._end(pipe)
+        """Kill every child, which ends every attempt."""
+        with self._lock:
+            self._closed = True
+        for supervisor in [*self._idle, *self._busy]:
+            supervisor.end()
 
-    def _fork(self) -> Connection:
-        ours, theirs = multiprocessing.Pipe()
-        process = multiprocessing.get_context("fork").Process(
-            target=_serve, args=(self._job, theirs, os.getpid()), daemon=True
-        )
-        process.start()
-        theirs.close()
-        self._processes[ours] = process
-        return ours
+    def _try_alone(
+        self, assignment: Assignment, suspect: Suspect, abandoned: threading.Event
+    ) -> Suspect | None:
+        trial = assignment.model_copy(update={"alone": suspect.position})
+        for _ in range(_TRIALS_ALONE):
+            if not (found := self._carry_out(trial, abandoned).suspect):
+                return None
+        return found
 
-    def _end(self, pipe: Connection) -> int:
-        process = self._processes.pop(pipe)
-        process.kill()
-        process.join()
-        pipe.close()
-        return process.exitcode or 0
-
-
-def _serve(job: Job, pipe: Connection, parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    exit_with(parent)
-    with suppress(EOFError, ConnectionError):
-        while True:
-            unit, first = pipe.recv()
-            pipe.send(attempt(job, unit, first=first))
+    def _carry_out(self, assignment: Assignment, abandoned: threading.Event) -> Outcome:
+        with self._lock:
+            if self._closed or abandoned.is_set():
+                return Outcome(setback=Setback(blamed=None, cause="the unit was abandoned"))
+            while self._idle and not self._idle[-1].is_alive:
+                self._idle.pop().end()
+            supervisor = self._idle.pop() if self._idle else Supervisor()
+            self._busy.add(supervisor)
+        outcome = supervisor.carry_out(assignment, abandoned)
+        with self._lock:
+            if not self._closed:
+                self._busy.remove(supervisor)
+                self._idle.append(supervisor)
+        return outcome

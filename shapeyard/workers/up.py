@@ -1,6 +1,5 @@
 """A private cluster on this machine: one Redis and some workers, as child processes."""
 
-import fcntl
 import json
 import os
 import secrets
@@ -12,38 +11,43 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from celery.platforms import set_pdeathsig
 
 from shapeyard.errors import ShapeyardError
 from shapeyard.storage.atomic import replacing
-from shapeyard.tasks.board import RedisUnreachableError
+from shapeyard.storage.locks import exclusively
+from shapeyard.storage.store import Store
 from shapeyard.tasks.client import Client
 from shapeyard.tasks.environment import REDIS_URL, STORE, up_file, up_store
+from shapeyard.tasks.redis_server import RedisUnavailableError
 
 
 @dataclass
 class PrivateCluster:
+    """The running processes of `private_cluster`."""
+
     client: Client
-    store: Path
+    store: str
     port: int
     redis: subprocess.Popen[bytes]
     workers: list[subprocess.Popen[bytes]]
 
     def check(self) -> None:
+        """Raise if the cluster can do no more work."""
         if self.redis.poll() is not None:
             raise ShapeyardError("Redis has stopped; `shapeyard up` goes on with the same jobs")
         if self.workers and all(worker.poll() is not None for worker in self.workers):
             raise ShapeyardError("every worker has stopped; `shapeyard up` starts them again")
 
     def wait_until_ready(self) -> None:
+        """Block until Redis answers and every worker has joined."""
         while True:
             self.check()
             try:
                 if len(self.client.workers()) >= sum(w.poll() is None for w in self.workers):
                     return
-            except RedisUnreachableError:
+            except RedisUnavailableError:
                 pass
             time.sleep(0.1)
 
@@ -55,11 +59,17 @@ def private_cluster(workers: int) -> Iterator[PrivateCluster]:
     if server is None:
         raise ShapeyardError("redis-server is not on PATH; install Redis, or use `shapeyard run`")
     home = up_file().parent
-    store = Path(os.environ.get(STORE) or up_store()).absolute()
+    store = Store.at(os.environ.get(STORE) or str(up_store())).location
     port, password = free_port(), secrets.token_hex(24)
-    variables = {REDIS_URL: f"redis://:{password}@127.0.0.1:{port}/0", STORE: str(store)}
+    variables = {REDIS_URL: f"redis://:{password}@127.0.0.1:{port}/0", STORE: store}
 
-    with _only_one(home), ExitStack() as stack:
+    with ExitStack() as stack:
+        try:
+            home.mkdir(parents=True, exist_ok=True)
+            running = "`shapeyard up` is already running; use that cluster"
+            stack.enter_context(exclusively(home / "up.lock", running))
+        except OSError as error:
+            raise ShapeyardError(f"cannot write to {home}; set XDG_STATE_HOME") from error
 
         def start(*command: str, stdin: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
             # In a session of its own, so that Ctrl-C reaches only us and Redis can be stopped last.
@@ -99,20 +109,6 @@ def private_cluster(workers: int) -> Iterator[PrivateCluster]:
 
 
 def free_port() -> int:
+    """Return a port of this machine on which nothing listens."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
-
-
-@contextmanager
-def _only_one(home: Path) -> Iterator[None]:
-    try:
-        home.mkdir(parents=True, exist_ok=True)
-        lock = (home / "up.lock").open("w")
-    except OSError as error:
-        raise ShapeyardError(f"cannot write to {home}; set XDG_STATE_HOME") from error
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ShapeyardError("`shapeyard up` is already running; use that cluster") from None
-        yield

@@ -5,6 +5,7 @@ import pytest
 
 from shapeyard.datasets.synthetic import write_sample
 from tests.cluster.rig import QUICK, ROOT, Rig
+from tests.cluster.servers import S3Server
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,10 +42,23 @@ def undisturbed_default(dataset, tmp_path_factory):
     return run_undisturbed(tmp_path_factory.mktemp("undisturbed"), dataset)
 
 
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with closing(S3Server(tmp_path_factory.mktemp("s3"))) as server:
+        server.start()
+        yield server
+
+
 @pytest.fixture
-def rig(request, tmp_path, monkeypatch):
+def store_kind():
+    """A test may name its own. `SHAPEYARD_TEST_STORE=bucket` runs all the others on a bucket."""
+    return os.environ.get("SHAPEYARD_TEST_STORE", "folder")
+
+
+@pytest.fixture
+def rig(request, tmp_path, monkeypatch, store_kind):
     lease = getattr(request, "param", 2)
     monkeypatch.setenv("SHAPEYARD_LEASE_SECONDS", str(lease or ""))
-    rig = Rig(tmp_path, lease)
-    yield rig
-    rig.close()
+    s3 = request.getfixturevalue("s3") if store_kind == "bucket" else None
+    with closing(Rig(tmp_path, lease, s3=s3)) as rig:
+        yield rig

@@ -5,12 +5,13 @@ import resource
 import shutil
 import time
 from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
 
 from shapeyard.tasks.plan import Unit
-from tests.cluster.rig import QUICK, assert_same_result, until
+from tests.cluster.rig import QUICK, assert_same_result, on_a_folder, until
 
 
 class Attempt:
@@ -25,6 +26,15 @@ class Attempt:
             rig.worker(2, **environment)
             self.id = rig.shapeyard("submit", dataset, *QUICK).stdout.strip()
             self._command = rig.start("wait", self.id)
+
+    def change(self, stage, number, how):
+        """Replace the content of a unit's file by what `how` makes of it."""
+        if self.id:
+            key = self.rig.job(self.id).unit_key(Unit(stage, number))
+            self.rig.write(key, how(self.rig.read(key)))
+        else:
+            path = self.shard(stage, number)
+            path.write_bytes(how(path.read_bytes()))
 
     def shard(self, stage, number):
         (path,) = self.rig.folder.glob(f"**/work/{stage}/{number}.h5")
@@ -44,10 +54,9 @@ def start(request, rig):
     return partial(Attempt, rig, request.param)
 
 
-def flip_a_bit(path):
-    content = bytearray(path.read_bytes())
-    content[len(content) // 2] ^= 1
-    path.write_bytes(content)
+def flip_a_bit(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
 
 
 def test_shards_cut_short_or_with_a_flipped_bit_are_computed_again(
@@ -56,8 +65,8 @@ def test_shards_cut_short_or_with_a_flipped_bit_are_computed_again(
     with rig.holding("gather"):
         job = start(dataset)
         until(lambda: rig.started(stage="gather"))
-        flip_a_bit(job.shard("extract", 0))
-        job.shard("extract", 2).write_bytes(job.shard("extract", 2).read_bytes()[:-1])
+        job.change("extract", 0, flip_a_bit)
+        job.change("extract", 2, lambda content: content[:-1])
     assert_same_result(job.result(), undisturbed)
     assert sorted(event.number for event in rig.started(stage="extract")) == [0, 0, 1, 2, 2]
 
@@ -66,8 +75,8 @@ def test_a_file_damaged_after_its_first_use_is_noticed_too(rig, start, dataset, 
     with rig.holding("publish"):
         job = start(dataset)
         until(lambda: rig.started(stage="publish"))
-        flip_a_bit(job.shard("gather", 0))
-        flip_a_bit(job.shard("extract", 1))
+        job.change("gather", 0, flip_a_bit)
+        job.change("extract", 1, flip_a_bit)
     assert_same_result(job.result(), undisturbed)
 
 
@@ -75,10 +84,11 @@ def test_a_damaged_input_fails_the_job_with_that_cause(rig, start, dataset):
     with rig.holding("extract"):
         job = start(dataset)
         until(rig.started)
-        flip_a_bit(job.shard("input", 2))
+        job.change("input", 2, flip_a_bit)
     assert "packed input" in job.error()
 
 
+@on_a_folder
 def test_a_late_shard_is_waited_for(rig, dataset, undisturbed):
     with rig.holding("gather"):
         job = Attempt(rig, "submit", dataset)
@@ -92,6 +102,7 @@ def test_a_late_shard_is_waited_for(rig, dataset, undisturbed):
 
 
 @pytest.mark.parametrize("rig", [0.8], indirect=True)
+@on_a_folder
 def test_a_shard_that_never_shows_is_computed_again(rig, dataset, undisturbed):
     with rig.holding("gather"):
         job = Attempt(rig, "submit", dataset)
@@ -107,6 +118,7 @@ def limit_file_size(pid, size):
         each.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
+@on_a_folder
 def test_a_full_disk_fails_the_job_and_retry_finishes_it(rig, dataset, undisturbed):
     worker = rig.worker()
     with rig.holding("gather"):
@@ -175,10 +187,12 @@ def test_a_unit_that_always_goes_wrong_fails_the_job(rig, start, dataset, fault,
     assert cause in error
 
 
+@on_a_folder
 def test_a_job_ends_even_if_no_new_block_can_be_had(rig, dataset):
     job = rig.job(rig.submit(dataset))
-    spare = (job.folder / "spare").stat()
+    folder = Path(rig.location, job.folder)
+    spare = (folder / "spare").stat()
     rig.client.cancel(job.id)
-    stopped = (job.folder / "stopped.json").stat()
+    stopped = (folder / "stopped.json").stat()
     assert (stopped.st_ino, stopped.st_size) == (spare.st_ino, spare.st_size)
-    assert job.path(Unit("input", 0)).exists()
+    assert job.is_finished(Unit("input", 0))

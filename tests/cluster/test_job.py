@@ -3,13 +3,12 @@
 import csv
 import json
 import shutil
-import subprocess
-import sys
+from unittest.mock import patch
 
 import pytest
 
 from shapeyard.errors import ShapeyardError
-from tests.cluster.rig import ROOT, assert_same_result, until
+from tests.cluster.rig import assert_same_result, on_a_folder, on_both_stores, until
 
 
 def rows(path):
@@ -17,6 +16,7 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
+@on_both_stores
 def test_two_workers_give_what_run_gives_without_the_users_folder(
     rig, dataset, undisturbed_default
 ):
@@ -35,7 +35,7 @@ def test_two_workers_give_what_run_gives_without_the_users_folder(
     assert_same_result(rig.folder / "out", undisturbed_default)
     status = json.loads(rig.shapeyard("status", job, "--json").stdout)
     assert (status["state"], status["done"]) == ("done", status["total"])
-    until(lambda: not rig.job(job).work.exists())
+    until(lambda: not rig.store.backend.names(rig.job(job).key("work/extract")))
     with rig.server.connect() as connection:
         assert not connection.keys(f"*{job}*")
 
@@ -60,6 +60,7 @@ def test_a_model_labels_a_set_alike_by_both_routes_despite_a_kill(
     assert not (result / "model.h5").exists()
 
 
+@on_a_folder
 def test_fetch_repeats_harmlessly_but_keeps_another_result(rig, dataset):
     rig.worker()
     job = rig.submit(dataset)
@@ -72,6 +73,22 @@ def test_fetch_repeats_harmlessly_but_keeps_another_result(rig, dataset):
     assert (out / "predictions.csv").read_text() == "another result"
     assert len(rows(rig.client.fetch(job, out, overwrite=True) / "predictions.csv")) == 24
 
+    # Neither a damaged result nor a `clean` in the middle of the copying changes the folder.
+    (out / "predictions.csv").write_text("another result")
+    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    shapes = rig.job(job).key("result/shapes.h5")
+    rig.write(shapes, rig.read(shapes)[:-1])
+    with pytest.raises(ShapeyardError, match=r"shapes\.h5 of job .* is damaged"):
+        rig.client.fetch(job, out, overwrite=True)
+
+    def copy_and_clean(*paths, copy=shutil.copyfile):
+        copy(*paths)
+        rig.client.clean([job])
+
+    with patch("shutil.copyfile", copy_and_clean), pytest.raises(ShapeyardError, match="no job"):
+        rig.client.fetch(job, out, overwrite=True)
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
+
 
 def test_the_client_takes_the_command_lines_options_by_name(rig, dataset):
     job = rig.client.submit(dataset, methods=["prototypes"], samples=20, seed=3, foreground="light")
@@ -82,13 +99,3 @@ def test_the_client_takes_the_command_lines_options_by_name(rig, dataset):
     for option, value in (("sampels", 20), ("samples", 0), ("methods", "best")):
         with pytest.raises(ShapeyardError, match=f"^{option}: "):
             rig.client.submit(dataset, **{option: value})
-
-
-def test_the_dispatcher_example_fetches_every_dataset(rig, dataset, undisturbed_default):
-    rig.worker(2)
-    out = rig.folder / "results"
-    command = [sys.executable, ROOT / "examples" / "dispatch.py", dataset, dataset, "--out", out]
-    subprocess.run(command, env=rig.environment, check=True)
-    first, second = out.iterdir()
-    assert_same_result(first, undisturbed_default)
-    assert_same_result(second, undisturbed_default)

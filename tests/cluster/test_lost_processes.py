@@ -9,14 +9,15 @@ from itertools import count
 
 import pytest
 
+from shapeyard.tasks.board import queue_of
 from shapeyard.tasks.plan import Unit
-from shapeyard.tasks.producer import RUN_UNIT, make_producer
-from tests.cluster.rig import QUICK, assert_same_result, until
+from shapeyard.tasks.producer import RUN_UNIT, make_producer, worker_queue
+from tests.cluster.rig import QUICK, assert_same_result, on_a_folder, on_both_stores, until
 
 
 def test_a_pool_child_is_killed_in_every_stage(rig, dataset, undisturbed_default):
     job = rig.client.submit(dataset)
-    stages = rig.job(job).outline.stages
+    stages = rig.job(job).manifest.stages
     for stage in stages:
         rig.inject(f"{stage}-0", "die")
     rig.worker(2)
@@ -24,6 +25,7 @@ def test_a_pool_child_is_killed_in_every_stage(rig, dataset, undisturbed_default
     assert all(len(rig.started(stage=stage, number=0)) == 2 for stage in stages)
 
 
+@on_both_stores
 def test_a_killed_workers_unit_goes_to_another(rig, dataset, undisturbed):
     with rig.holding("extract"):
         doomed, _ = rig.worker(), rig.worker()
@@ -84,7 +86,7 @@ def test_losing_redis_repeats_no_finished_unit(rig, dataset, undisturbed, outage
 def test_ended_jobs_stay_ended_whatever_redis_remembers(rig, dataset, memory):
     submit = partial(rig.submit, dataset)
     done, failed, cancelled = submit(), submit(), submit()
-    rig.job(failed).path(Unit("input", 0)).write_bytes(b"damaged")
+    rig.write(rig.job(failed).unit_key(Unit("input", 0)), b"damaged")
     with rig.server.connect() as connection:
         snapshot = {key: connection.dump(key) for key in connection.keys("shapeyard:*")}
     rig.client.cancel(cancelled)
@@ -118,30 +120,29 @@ def test_a_worker_frozen_past_its_lease_does_no_harm(rig, dataset, undisturbed, 
         other = rig.worker()
         until(lambda: rig.started(stage="publish"))
         if resumed == "during the job":
-            winner = rig.job(job).path(Unit("gather")).stat().st_ino
             frozen.signal_group(signal.SIGCONT)
             until(lambda: len(rig.events("end", stage="gather")) == 2)
-            assert rig.job(job).path(Unit("gather")).stat().st_ino == winner
     rig.client.wait(job, 120)
     frozen.signal_group(signal.SIGCONT)
 
     other.kill()
     rig.result(rig.submit(dataset))
     assert_same_result(rig.result(job), undisturbed)
-    until(lambda: not rig.job(job).work.exists())
+    until(lambda: not rig.store.backend.last_change(rig.job(job).key("work")))
 
 
 def test_a_unit_that_outlasts_its_lease_and_is_delivered_twice_runs_once(rig, dataset, undisturbed):
     rig.worker(), rig.worker()
-    board = rig.board()
-    with make_producer(board) as producer, rig.holding("gather"):
+    tokens = [worker.token for worker in rig.client.workers()]
+    with make_producer(rig.board().server.address) as producer, rig.holding("gather"):
         job = rig.submit(dataset)
         until(lambda: rig.started(stage="gather"))
         time.sleep(2 * rig.lease)
         for stage in ("extract", "gather", "publish"):  # Finished, running, and not yet due.
-            producer.send_task(RUN_UNIT, (job, stage, 0))
+            for token in tokens:
+                producer.send_task(RUN_UNIT, (job, stage, 0), queue=worker_queue(token))
         with rig.server.connect() as connection:
-            until(lambda: not connection.exists(f"{board.group}:queue"))
+            until(lambda: not connection.exists(*map(queue_of, tokens)))
         time.sleep(0.3)
     assert_same_result(rig.result(job), undisturbed)
     assert len(rig.started()) == rig.client.status(job).total
@@ -151,12 +152,13 @@ def die_at_step(step):
     steps = count()
 
     def hook(event, _):
-        if event in ("os.rename", "shutil.rmtree", "socket.connect") and next(steps) == step:
+        if event in ("os.link", "socket.connect") and next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(hook)
 
 
+@on_a_folder
 def test_a_job_is_whole_or_absent_wherever_its_submitter_is_killed(rig, dataset, undisturbed):
     rig.worker()
     jobs_after_kills = []

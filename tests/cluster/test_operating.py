@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from shapeyard.errors import ShapeyardError
-from tests.cluster.rig import QUICK, assert_same_result, is_running, program, until
+from tests.cluster.rig import QUICK, assert_same_result, is_running, on_a_folder, program, until
 
 
 def test_status_tells_how_a_job_is_doing(rig, dataset):
@@ -21,7 +21,9 @@ def test_status_tells_how_a_job_is_doing(rig, dataset):
     job = rig.submit(copy)
     assert "no worker is alive" in rig.shapeyard("status", job).stdout
     assert "wait" in rig.shapeyard("fetch", job, "--out", rig.folder / "out", exit_code=1).stderr
-    rig.shapeyard("wait", job, "--timeout", 0, exit_code=5)
+    assert "no worker is alive" in rig.shapeyard("wait", job, "--timeout", 0, exit_code=5).stderr
+    (queued,) = json.loads(rig.shapeyard("status", "--active", "--json").stdout)
+    assert queued["backlog_units"] == queued["backlog_seconds"] == queued["total"]
 
     with rig.holding("gather"):
         worker = rig.worker()
@@ -29,6 +31,8 @@ def test_status_tells_how_a_job_is_doing(rig, dataset):
         status = rig.client.status(job)
         assert (status.state, status.stage, status.done) == ("running", "gather", 3)
         assert (status.skipped, status.warnings) == (1, [])
+        assert (status.backlog_units, status.ready_units) == (status.total - 3, 1)
+        assert 0 < status.backlog_seconds != status.backlog_units
         assert status.seconds_left == pytest.approx((status.total - 3) / status.rate)
         watcher = rig.start("status", job, "--watch")
         until(lambda: all(word in watcher.stdout for word in ("gather", "units/s", "time left")))
@@ -60,13 +64,14 @@ def test_clean_removes_only_jobs_that_have_ended(rig, dataset):
     old, recent, named, queued = (rig.submit(dataset) for _ in range(4))
     for job in (old, recent, named):
         rig.client.cancel(job)
-    (rig.job(old).folder / "stopped.json").write_text('{"state": "cancelled", "ended": 0}')
+    rig.write(rig.job(old).key("stopped.json"), b'{"state": "cancelled", "ended": 0}')
 
     assert rig.shapeyard("clean").stdout.split() == [old]
     assert "cancel it first" in rig.shapeyard("clean", named, queued, exit_code=1).stderr
     assert rig.client.clean([named]) == [named]
     assert rig.shapeyard("clean", "--older-than", 0).stdout.split() == [recent]
-    assert [path.name for path in rig.store.glob("[js]*/*")] == [queued]
+    assert [job.id for job in rig.client.jobs()] == rig.store.open_job_ids() == [queued]
+    assert not any(rig.store.backend.last_change(rig.job(job).folder) for job in (old, recent))
 
 
 def test_a_small_job_goes_ahead_of_a_large_one(rig, dataset):
@@ -115,16 +120,17 @@ def test_workers_of_another_version_or_store_take_no_unit(rig, dataset):
     assert {event.pid for event in rig.started()} == {child.pid for child in able.children()}
 
 
+@on_a_folder
 def test_a_worker_that_loses_its_mount_fails_no_job(rig, dataset, undisturbed):
     mount = rig.folder / "mount"
     with rig.holding("gather"):
         job = rig.submit(dataset)
-        mount.symlink_to(rig.store)
+        mount.symlink_to(rig.location)
         rig.worker(SHAPEYARD_STORE=str(mount))
         until(lambda: rig.started(stage="gather"))
         mount.unlink()
     until(lambda: "cannot see the same store" in str(rig.client.status(job).warnings))
-    mount.symlink_to(rig.store)
+    mount.symlink_to(rig.location)
     assert_same_result(rig.result(job), undisturbed)
 
 
@@ -171,4 +177,4 @@ def test_a_job_id_is_never_a_path(rig, job):
             call(job)
     with pytest.raises(ShapeyardError, match=r"not a job id|no job"):
         client.clean([job])
-    assert (rig.store / "jobs").is_dir()
+    assert rig.store.identity()

@@ -8,9 +8,7 @@ from functools import partial
 from itertools import count
 
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
 
-from shapeyard.tasks.pipeline import stages
 from tests.cluster.rig import QUICK, assert_same_result, is_running, until
 
 
@@ -108,18 +106,7 @@ def test_two_runs_do_not_share_a_folder(rig, dataset, undisturbed, out):
     assert_same_result(out, undisturbed)
 
 
-def note_threads(folder):
-    threadpool_limits(2)
-    compute = stages.compute
-
-    def noting(*arguments):
-        compute(*arguments)
-        # A file, since the pool's processes would interleave their lines on stdout.
-        (folder / f"threads-{max(each['num_threads'] for each in threadpool_info())}").touch()
-
-    stages.compute = noting
-
-
 def test_units_run_on_one_thread(rig, dataset, out):
-    rig.shapeyard("run", dataset, *QUICK, "--out", out, prelude=partial(note_threads, rig.folder))
-    assert [path.name for path in rig.folder.glob("threads-*")] == ["threads-1"]
+    rig.inject("publish-0", "threads")
+    rig.shapeyard("run", dataset, *QUICK, "--out", out, OPENBLAS_NUM_THREADS="2")
+    assert [path.name for path in rig.control.glob("threads-*")] == ["threads-1"]

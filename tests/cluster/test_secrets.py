@@ -11,22 +11,20 @@ from hypothesis import strategies as st
 from kombu import Connection
 from redis.connection import parse_url
 
-from shapeyard import Client
 from shapeyard.errors import ShapeyardError
-from shapeyard.storage.store import Store
-from shapeyard.tasks.board import Board
-from shapeyard.tasks.producer import RUN_UNIT, make_producer
+from shapeyard.tasks.producer import RUN_UNIT, make_producer, worker_queue
 from shapeyard.tasks.redis_address import RedisAddress
 from shapeyard.workers.up import free_port
-from tests.cluster.rig import PASSWORD, PATIENCE, QUICK, program, until
+from tests.cluster.rig import PATIENCE, QUICK, program, until
+from tests.cluster.servers import PASSWORD
 
 FRAGMENTS = ("s3cr", "w:ord", "w%3Aord")
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="%"), min_size=1), st.booleans())
+@given(st.text(st.characters(codec="utf-8") | st.sampled_from("%41"), min_size=1), st.booleans())
 def test_both_libraries_read_any_password_as_it_was_typed(password, quoted):
     typed = quote(password, safe="") if quoted else password
-    address = RedisAddress.parse(f"redis://:{typed}@127.0.0.1:7000/2")
+    address = RedisAddress.readings(f"redis://:{typed}@127.0.0.1:7000/2")[-quoted]
     assert address.public == "redis://127.0.0.1:7000/2"
     assert parse_url(address.url)["password"] == Connection(address.url).password == password
 
@@ -37,7 +35,7 @@ def test_both_libraries_read_any_password_as_it_was_typed(password, quoted):
 )
 def test_a_malformed_url_is_not_quoted(url):
     with pytest.raises(ShapeyardError, match="must look like") as caught:
-        RedisAddress.parse(url)
+        RedisAddress.readings(url)
     assert "s3cr" not in str(caught.value)
 
 
@@ -49,7 +47,11 @@ def test_no_password_reaches_a_log_the_process_list_or_the_store(rig, dataset):
     rig.server.kill()
     until(lambda: "Cannot connect" in worker.stderr and "cannot reach" in worker.stderr)
 
-    written = [*rig.folder.glob("*.err"), *rig.folder.glob("*.out"), *rig.store.rglob("*.*")]
+    written = [
+        *rig.folder.glob("*.err"),
+        *rig.folder.glob("*.out"),
+        *rig.folder.glob("store/**/*.*"),
+    ]
     seen = b"".join(path.read_bytes() for path in written if path.is_file())
     seen += str([child.cmdline() for child in worker.children()]).encode()
     assert not [fragment for fragment in FRAGMENTS if fragment.encode() in seen]
@@ -71,7 +73,7 @@ def test_an_unreachable_redis_gives_one_line(rig, dataset, trouble):
         (line,) = command.stderr.splitlines()
         assert line.startswith(f"error: cannot reach Redis at redis://127.0.0.1:{rig.server.port}")
         assert not [fragment for fragment in FRAGMENTS if fragment in line]
-    assert Store(rig.store).job_ids() == [job]
+    assert rig.store.job_ids() == [job]
 
 
 class MakesAFolder:
@@ -84,10 +86,10 @@ class MakesAFolder:
 
 def test_a_pickled_message_is_refused(rig, dataset):
     worker = rig.worker()
-    with make_producer(
-        Board(RedisAddress.parse(rig.server.url), Store(rig.store).identity())
-    ) as app:
-        app.send_task(RUN_UNIT, (MakesAFolder(rig.folder / "unpickled"),), serializer="pickle")
+    queue = worker_queue(rig.client.workers()[0].token)
+    with make_producer(rig.board().server.address) as app:
+        trap = MakesAFolder(rig.folder / "unpickled")
+        app.send_task(RUN_UNIT, (trap,), serializer="pickle", queue=queue)
     until(lambda: "Refusing to deserialize" in worker.stderr)
     rig.result(rig.submit(dataset))
     assert not (rig.folder / "unpickled").exists()
@@ -104,12 +106,12 @@ def test_rediss_works_and_checks_the_certificate(rig, dataset):
 
     url = f"rediss://:{PASSWORD}@127.0.0.1:{port}/0"
     with pytest.raises(ShapeyardError, match="certificate verify failed"):
-        Client(url, rig.store).workers()
-    untrusting = make_producer(Board(RedisAddress.parse(url), "store"))
+        rig.client_of(url).workers()
+    untrusting = make_producer(RedisAddress.readings(url)[0])
     with pytest.raises(Exception, match="certificate verify failed"):
         untrusting.connection_for_write().connect()
 
     trusted = f"{url}?ssl_ca_certs={certificate}"
     rig.worker(SHAPEYARD_REDIS_URL=trusted)
-    client = Client(trusted, rig.store)
+    client = rig.client_of(trusted)
     assert client.wait(client.submit(dataset, methods="skeleton-paths"), PATIENCE).state == "done"

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from shapeyard import Client
-from tests.cluster.rig import Server
+from tests.cluster.servers import Server
 
 
 def test_a_finished_job_works_with_every_command(released, answers, tmp_path):

@@ -1,0 +1,1 @@
+"""Running several datasets on a cluster as one batch, and comparing their results."""
