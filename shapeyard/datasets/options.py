@@ -23,6 +23,7 @@ class LabelSource(StrEnum):
     AUTO = "auto"
     FOLDERS = "folders"
     NAMES = "names"
+    VALUES = "values"
     NONE = "none"
 
 
@@ -30,6 +31,13 @@ class Instances(StrEnum):
     AUTO = "auto"
     YES = "yes"
     NO = "no"
+
+
+class ShapesFrom(StrEnum):
+    AUTO = "auto"
+    IMAGES = "images"
+    OUTLINES = "outlines"
+    ALL = "all"
 
 
 class YAxis(StrEnum):
@@ -47,21 +55,25 @@ class Coordinates(StrEnum):
 class Reading(Cutting):
     """How a user's files become labelled shapes."""
 
-    labels: Path | None = Field(None, description="A CSV or TSV table of file names and labels.")
-    name_column: str | None = Field(None, description="The table's column of file names.")
-    label_column: str | None = Field(None, description="The table's column of labels.")
+    labels: Path | None = Field(None, description="A table or spreadsheet of names and labels.")
+    name_column: str | None = Field(None, description="The column that names the files or shapes.")
+    label_column: str | None = Field(None, description="The column or property of labels.")
     groups: str | None = Field(
         None,
-        description="The table's column, such as a specimen or a writer, "
+        description="The column or property, such as a specimen or a writer, "
         "whose shapes stay on one side of every split.",
     )
     labels_from: LabelSource = Field(
-        LabelSource.AUTO, description="Take labels from folders or file names, or use none."
+        LabelSource.AUTO,
+        description="Take labels from folders, file names or masks' pixel values, or use none.",
     )
     label_pattern: str | None = Field(
         None,
         description="A regular expression whose first group is the label. "
-        "It is tried on each file's name, then on its path.",
+        "It is tried on each file's name, on its path, and on the shape's own name.",
+    )
+    shapes_from: ShapesFrom = Field(
+        ShapesFrom.AUTO, description="What to read where a set holds both images and outlines."
     )
     foreground: Foreground = Field(
         Foreground.AUTO, description="Whether shapes are lighter or darker than their ground."

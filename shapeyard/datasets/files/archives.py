@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import IO, Any, Generic, TypeVar
 
+from shapeyard.datasets.files.clutter import is_clutter
 from shapeyard.datasets.files.file import File
 from shapeyard.datasets.limits import (
     MAX_EXPANDED_BYTES,
@@ -164,6 +165,27 @@ class _Span(io.RawIOBase):
 def open_archive(file: File, stack: ExitStack) -> Zip | Tar:
     with blaming_the_file("damaged archive"):
         return Zip(file, stack) if file.key.lower().endswith(".zip") else Tar(file, stack)
+
+
+def roi_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """Return the members of a zip that ImageJ's ROI Manager could have saved, and else none."""
+    names = {each: _plain_name(each.filename) for each in archive.infolist() if not each.is_dir()}
+    members = [each for each, name in names.items() if not any(map(is_clutter, name.split("/")))]
+    if not all(names[each].lower().endswith(".roi") for each in members):
+        return []
+    return members if len({posixpath.dirname(names[each]) for each in members}) == 1 else []
+
+
+def is_roi_set(file: File) -> bool:
+    """Tell whether an archive is one file of shapes, and no folder of files."""
+    if not file.key.lower().partition("\0")[0].endswith(".zip"):
+        return False
+    with blaming_the_file("damaged archive"), file.open() as stream:
+        # This spares a large archive of images a second reading of its directory.
+        if not re.search(rb"(?i)\.roi", stream.read(2**16)):
+            return False
+        with zipfile.ZipFile(stream) as archive:
+            return bool(roi_members(archive))
 
 
 def _plain_name(name: str) -> str:

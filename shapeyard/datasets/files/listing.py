@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from shapeyard.datasets.entry import Skipped
-from shapeyard.datasets.files.archives import ARCHIVE_SUFFIX, open_archive
+from shapeyard.datasets.files.archives import ARCHIVE_SUFFIX, is_roi_set, open_archive
+from shapeyard.datasets.files.bucket import download, is_bucket_url
 from shapeyard.datasets.files.clutter import has_loose_shapes, is_clutter, without_outputs
 from shapeyard.datasets.files.file import File, natural_key, on_disk
 from shapeyard.datasets.files.walking import FolderWalk, printable
@@ -43,6 +44,7 @@ class Listing:
 
 def list_dataset(paths: Sequence[str], stack: ExitStack) -> Listing:
     """List one set, named from its own root, so that it reads the same wherever it lies."""
+    paths = [download(path, stack) if is_bucket_url(path) else path for path in paths]
     for given in paths:
         if not os.path.lexists(given):
             raise DatasetError(f"{given}: no such file or folder")
@@ -70,7 +72,8 @@ def list_inputs(paths: Sequence[str], stack: ExitStack) -> Listing:
     listing = Listing()
     for path in paths:
         try:
-            _add(listing, path, path, FolderWalk([], listing.skipped), stack)
+            local = download(path, stack) if is_bucket_url(path) else path
+            _add(listing, local, path, FolderWalk([], listing.skipped), stack)
         except UnusableShapeError as error:
             listing.skipped.append(Skipped(printable(path), "", str(error)))
     return listing
@@ -91,10 +94,11 @@ def _add(listing: Listing, path: str, name: str, walk: FolderWalk, stack: ExitSt
         raise UnusableShapeError("not a regular file" if os.path.lexists(path) else "no such file")
     else:
         file = on_disk(path, printable(name or Path(path).name))
-        if not ARCHIVE_SUFFIX.search(path) or (files := _members(file, name, stack)) == [file]:
+        if not _is_folder_of_files(file):
             listing.files.append(file)
             listing.named.add(file.name)
             return
+        files = _members(file, name, stack)
     if not files:
         raise UnusableShapeError("it holds no files")
     if not (files := without_outputs(files)):
@@ -113,21 +117,21 @@ def _with_archives_opened(
     opened = []
     for file in files:
         try:
-            is_archive = ARCHIVE_SUFFIX.search(file.name)
-            opened += _members(file, file.name, stack) if is_archive else [file]
+            opened += _members(file, file.name, stack) if _is_folder_of_files(file) else [file]
         except UnusableShapeError as error:
             skipped.append(Skipped(file.name, "", str(error)))
     return opened
 
 
+def _is_folder_of_files(file: File) -> bool:
+    return bool(ARCHIVE_SUFFIX.search(file.key)) and not is_roi_set(file)
+
+
 def _members(file: File, name: str, stack: ExitStack) -> list[File]:
     """Return the files in an archive."""
-    with ExitStack() as opened:
-        archive = open_archive(file, opened)
-        members = [
-            File(printable(posixpath.join(name, inner)), archive, key, file.stamp, repeat)
-            for key, inner, repeat in archive.names()
-            if inner and not any(map(is_clutter, inner.split("/")))
-        ]
-        stack.enter_context(opened.pop_all())
-    return members
+    archive = open_archive(file, stack)
+    return [
+        File(printable(posixpath.join(name, inner)), archive, key, file.stamp, repeat)
+        for key, inner, repeat in archive.names()
+        if inner and not any(map(is_clutter, inner.split("/")))
+    ]

@@ -1,47 +1,54 @@
-"""A text file that lists a dataset's files, with or without their labels."""
+"""A file that stands for other files: a list of paths, or the data.yaml of a YOLO set."""
 
-import csv
 import os
-from itertools import chain, islice, product
+from itertools import product
 from pathlib import Path
 
-from shapeyard.datasets.files.file import on_disk, split_name
-from shapeyard.datasets.files.rows import DELIMITERS
-from shapeyard.datasets.files.suffixes import SHAPE_SUFFIXES, TABLE_SUFFIXES
+from shapeyard.datasets.files.file import File, split_name
+from shapeyard.datasets.files.rows import Row, grids_of
+from shapeyard.datasets.files.suffixes import (
+    NAMEABLE_SUFFIXES,
+    SPREADSHEET_SUFFIXES,
+    TABLE_SUFFIXES,
+    YAML_SUFFIXES,
+)
 from shapeyard.datasets.limits import blaming_the_file
-from shapeyard.errors import UnusableShapeError
+from shapeyard.errors import DatasetError, UnusableShapeError
 
 
-def paths_listed_in(given: list[str], *, with_list: bool) -> list[str]:
-    """The paths in a list that was named alone; any other paths as they are.
+def paths_listed_in(file: File) -> list[str]:
+    """Return the paths that a file on disk stands for, and none if it is no such file."""
+    # `find masks > lists/all.txt` counts from the working folder.
+    folders = (Path(file.key).parent, Path())
+    if file.suffix in YAML_SUFFIXES:
+        return [str(folders[0])]
+    if file.suffix not in TABLE_SUFFIXES | SPREADSHEET_SUFFIXES:
+        return []
 
-    ``with_list`` keeps the list among them, since it may hold labels too.
-    """
-    file = on_disk(given[0], given[0])
-    if len(given) > 1 or file.suffix not in TABLE_SUFFIXES or not os.path.isfile(file.key):  # noqa: PTH113
-        return given
+    def merit(rows: list[Row]) -> int:
+        return sum(bool(_existing(folder, row)) for folder, row in product(folders, rows))
+
     try:
-        with blaming_the_file("unreadable list"), file.text() as text:
-            # `find masks > lists/all.txt` counts from the working folder.
-            for folder, delimiter in product((Path(file.key).parent, Path()), DELIMITERS):
-                text.seek(0)
-                rows = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
-                first = [_paths(folder, row) for row in islice(rows, 100)]
+        with blaming_the_file("unreadable list"):
+            for grid, folder in product(grids_of(file, merit), folders):
                 # A row may name a photograph and its mask, or a file's name elsewhere.
-                columns = {n for row in first for n, path in row.items() if os.path.isfile(path)}  # noqa: PTH113
+                columns = {n for row in grid.first_rows(100) for n in _existing(folder, row)}
                 if columns:
-                    every = chain(first, (_paths(folder, row) for row in rows))
-                    paths = [path for row in every for n, path in row.items() if n in columns]
-                    return paths + (given if with_list else [])
-    except UnusableShapeError:
-        pass  # listing the file will say why
-    return given
+                    rows = (_paths(folder, row) for _, row in grid.rows())
+                    return [path for row in rows for n, path in row.items() if n in columns]
+    except (UnusableShapeError, DatasetError):
+        pass  # Listing the file will say why.
+    return []
 
 
-def _paths(folder: Path, row: list[str]) -> dict[int, str]:
-    """By column."""
+def _existing(folder: Path, row: Row) -> list[int]:
+    return [n for n, path in _paths(folder, row).items() if os.path.isfile(path)]  # noqa: PTH113
+
+
+def _paths(folder: Path, row: Row) -> dict[int, str]:
+    """Return the cells that are paths, by column. Lists from Windows have backslashes."""
     return {
         column: str(folder / cell.replace("\\", "/"))
         for column, cell in enumerate(map(str.strip, row))
-        if split_name(cell)[2].lower() in SHAPE_SUFFIXES
+        if split_name(cell)[2].lower() in NAMEABLE_SUFFIXES
     }

@@ -16,3 +16,4 @@ COORDINATE_SUFFIXES = TABLE_SUFFIXES | {".xy", ".dat"}
 SPREADSHEET_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 #: A table or a list may name files with these suffixes.
 NAMEABLE_SUFFIXES = SHAPE_SUFFIXES | COORDINATE_SUFFIXES | {".json", ".zip"}
+YAML_SUFFIXES = {".yaml", ".yml"}

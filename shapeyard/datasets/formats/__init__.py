@@ -1,1 +1,1 @@
-"""Files that hold several shapes: TIFF pages, arrays, COCO and chain codes."""
+"""The file formats. Each lists the shapes of one file, and packs them as payloads."""

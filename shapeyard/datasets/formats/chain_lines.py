@@ -21,8 +21,8 @@ _CHAIN_HEADING = re.compile(r"(freeman)?[ _-]?(chain[ _-]?(code)?|code|contour)s
 _LABEL_HEADING = re.compile("label|class|category|species|letter|digit", re.IGNORECASE)
 
 
-class Record(NamedTuple):
-    """Either may be empty."""
+class ChainLine(NamedTuple):
+    """A label and a chain, either of which may be empty."""
 
     label: str
     digits: str
@@ -35,7 +35,7 @@ class Record(NamedTuple):
 
     @property
     def is_title(self) -> bool:
-        """Asked before a file's first chain, since a title may end in a number or a year."""
+        """Whether a line above the first chain is a title, which may end in a number."""
         if len(self.digits) >= TELLING_LENGTH:
             return False
         is_year = len(self.digits) == 4 and self.digits.startswith("20")
@@ -55,7 +55,7 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Header:
+class ChainHeader:
     """The columns of a table that has more than labels and chains."""
 
     delimiter: str
@@ -72,13 +72,13 @@ class Header:
                 return cls(delimiter, labels[0] if labels else None, chains[-1])
         return None
 
-    def split(self, line: str) -> Record:
+    def split(self, line: str) -> ChainLine:
         if len(line) > csv.field_size_limit():
             return split(line)
         cells = dict(enumerate(_cells(line, self.delimiter)))
         digits = cells.get(self.chain, "").strip(_WRAPPING)
         label = "" if self.label is None else cells.get(self.label, "")
-        return Record(label, digits.translate(_WITHOUT_GAPS))
+        return ChainLine(label, digits.translate(_WITHOUT_GAPS))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -87,21 +87,21 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def says_something(line: str) -> bool:
-    """Not empty and no comment, though "#" may itself be a label."""
+    """Tell whether a line is neither empty nor a comment, though "#" may itself be a label."""
     if line.lstrip().startswith("#"):
         return len(split(line).digits) >= TELLING_LENGTH and len(line.split()) == 2
     return bool(line.strip(_WRAPPING))
 
 
 def is_spaced(line: str) -> bool:
-    """Whether its digits stand apart, as in "0 0 7 6"."""
+    """Tell whether its digits stand apart, as in "0 0 7 6"."""
     end = line.rstrip(_WRAPPING)[-2:]
     return len(end) == 2 and end[0] in _GAP and end[1].isdigit() and says_something(line)
 
 
-def split(line: str) -> Record:
+def split(line: str) -> ChainLine:
     label, digits = _label_and_digits(line.strip())
-    return Record(label, digits, _has_more(line.lstrip(), label))
+    return ChainLine(label, digits, _has_more(line.lstrip(), label))
 
 
 def _label_and_digits(line: str) -> tuple[str, str]:
@@ -123,7 +123,7 @@ def _label_and_digits(line: str) -> tuple[str, str]:
 
 
 def _bare(label: str) -> str:
-    """Without the separator and quotes around it. A mark such as ":" may be a label itself."""
+    """Strip the separator and quotes from a label. A mark such as ":" may be a label itself."""
     if re.fullmatch(r"\S[ \t]+", label):
         return label[0]
     bare = re.sub("[\"'\\[(]$", "", label).strip(_GAP)

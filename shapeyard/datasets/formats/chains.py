@@ -8,12 +8,13 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import IO
 
+from shapeyard.datasets.entry import Content
 from shapeyard.datasets.files.file import File
 from shapeyard.datasets.formats.chain_lines import (
     MAX_LINE,
     TELLING_LENGTH,
-    Header,
-    Record,
+    ChainHeader,
+    ChainLine,
     is_spaced,
     says_something,
     split,
@@ -44,7 +45,9 @@ def holds_chains(file: File) -> bool:
 
 
 class ChainFile:
-    """Streamed, since a million chains are hundreds of megabytes."""
+    """A file of chains. It is streamed, since a million are hundreds of megabytes."""
+
+    format = "chain codes"
 
     def __init__(self, file: File, stack: ExitStack) -> None:
         self._text = stack.enter_context(file.text())
@@ -54,40 +57,41 @@ class ChainFile:
         self._reader = _records(self._text, self._labelled)
         self._next = 0
 
-    def parts(self) -> Iterator[ListedShape]:
+    def shapes(self) -> Iterator[ListedShape]:
         for number, record in _records(self._text, self._labelled):
-            yield ListedShape(str(number), sys.intern(record.label) or None, fault=record.fault)
+            label = sys.intern(record.label) or None
+            yield ListedShape(str(number), label, None, record.fault, Content.CHAIN)
 
-    def payload(self, part: int) -> bytes:
-        if part < self._next:
+    def payload(self, position: int) -> bytes:
+        if position < self._next:
             self._reader, self._next = _records(self._text, self._labelled), 0
-        _, record = next(islice(self._reader, part - self._next, None))
-        self._next = part + 1
+        _, record = next(islice(self._reader, position - self._next, None))
+        self._next = position + 1
         return pack(Form.CHAIN, record.digits.encode())
 
 
-def _records(text: IO[str], labelled: bool) -> Iterator[tuple[int, Record]]:
-    """With their line numbers, from the first chain on."""
+def _records(text: IO[str], labelled: bool) -> Iterator[tuple[int, ChainLine]]:
+    """Yield records with their line numbers, from the first chain on."""
     text.seek(0)
     started, header = False, None
     for number, line in enumerate(_lines(text), 1):
         if len(line) > MAX_LINE:
-            record = Record("", line)
+            record = ChainLine("", line)
         elif not says_something(line):
             continue
-        elif not started and (columns := Header.of(line)):
+        elif not started and (columns := ChainHeader.of(line)):
             header = columns
             continue
         else:
             record = header.split(line) if header else split(line)
         if labelled and not header and not record.label and is_spaced(line):
-            record = Record(record.digits[0], record.digits[1:])
+            record = ChainLine(record.digits[0], record.digits[1:])
         if started := started or not record.is_title:
             yield number, record
 
 
 def _lines(text: IO[str]) -> Iterator[str]:
-    """One that is too long is cut, so that it takes bounded memory."""
+    """Yield lines. One that is too long is cut, so that it takes bounded memory."""
     while line := text.readline(MAX_LINE + 2):
         rest = line
         while len(rest) > MAX_LINE and not rest.endswith("\n"):

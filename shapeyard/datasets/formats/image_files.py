@@ -17,13 +17,15 @@ _LARGE_BYTES = 2**22
 
 
 class ImageFile:
+    format = "images"
+
     def __init__(self, file: File) -> None:
         self._file = file
 
-    def parts(self) -> Iterator[ListedShape]:
+    def shapes(self) -> Iterator[ListedShape]:
         yield ListedShape()
 
-    def payload(self, part: int) -> bytes:
+    def payload(self, position: int) -> bytes:
         with self._file.open() as stream:
             content = stream.read(_SMALL_BYTES)
             if not content:
@@ -36,19 +38,21 @@ class ImageFile:
 
 
 class TiffPages:
+    format = ImageFile.format
+
     def __init__(self, file: File, stack: ExitStack) -> None:
         self._file = file
         self._images = TiffImages(stack.enter_context(file.open()))
         self._is_single = len(self._images) + self._images.is_cut_short == 1
 
-    def parts(self) -> Iterator[ListedShape]:
+    def shapes(self) -> Iterator[ListedShape]:
         for number in range(1, len(self._images) + 1):
             yield ListedShape("" if self._is_single else str(number))
         if self._images.is_cut_short:
             item = "" if self._is_single else str(len(self._images) + 1)
             yield ListedShape(item, fault="damaged or truncated TIFF: its pages break off")
 
-    def payload(self, part: int) -> bytes:
+    def payload(self, position: int) -> bytes:
         if self._is_single and self._file.size < _LARGE_BYTES:
             return pack(Form.IMAGE, self._file.read())
-        return pack_samples(self._images.samples(part))
+        return pack_samples(self._images.samples(position))

@@ -16,7 +16,7 @@ _ENOUGH_CHAINS = 5
 
 
 def renumbered(digits: bytes, numbering: str) -> Array:
-    """ASCII digits from 0 to 7 as directions in Shapeyard's numbering."""
+    """Return ASCII digits from 0 to 7 as directions in Shapeyard's numbering."""
     zero, turn = numbering.split("-")
     ours = (COMPASS.index(zero) + (1 if turn == "ccw" else -1) * np.arange(8)) % 8
     code: Array = ours.astype(np.uint8)[np.frombuffer(digits, np.uint8) - ord("0")]
@@ -24,7 +24,7 @@ def renumbered(digits: bytes, numbering: str) -> Array:
 
 
 def tell_numbering(chains: Sequence[bytes], expected: str | None = None) -> str | None:
-    """The numbering that closes the chains, or `expected` where none does.
+    """Return the numbering that closes the chains, or `expected` where none does.
 
     Closing tells only whether the even digits are the diagonals: a closed chain stays closed when
     it is turned or mirrored. Of the eight numberings left, the one wins under which chains start

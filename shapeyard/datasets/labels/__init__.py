@@ -1,1 +1,1 @@
-"""Where labels come from: tables, folders and file names."""
+"""Step 5: where labels come from, which is tables, the files themselves, folders or names."""

@@ -4,26 +4,16 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from shapeyard.datasets.files.file import composed, split_name
-from shapeyard.datasets.files.rows import Row, cell
-from shapeyard.datasets.files.suffixes import SHAPE_SUFFIXES
-from shapeyard.datasets.labels import words
+from shapeyard.datasets.files.file import split_name
+from shapeyard.datasets.files.rows import Row, cell, plain_heading
+from shapeyard.datasets.files.suffixes import NAMEABLE_SUFFIXES
+from shapeyard.datasets.labels.class_columns import class_columns
+from shapeyard.datasets.labels.headings import ITEM_HEADING, LABEL_HEADINGS, NAME_HEADINGS, rank_of
 from shapeyard.datasets.labels.matching import NameIndex
+from shapeyard.datasets.layout import words
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import DatasetError
 
-# Headings without case and separators, the most telling first.
-_NAMES = (
-    "(image|img|mask|photo|picture)?(file|filename|filepath|path|fname)s?|source",
-    "(image|img|mask|photo|picture|file)(name|id)?s?",
-    "name|id|(shape|sample|specimen)(name|id)?",
-)
-_LABELS = (
-    "(class|true)?label(name|id)?s?",
-    "(class|category|target|species|taxon)(name|id|e?s)?|categories|scientificname",
-    "y|type|kind|digit|letter|char|character|genus|breed",
-)
-_ITEMS = "item|page|instance(id)?|annotation(id)?|line|slice|frame|value|index|label"
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T].*)?")
 
@@ -43,25 +33,19 @@ class Columns:
     sure: bool
     #: Beside a column of species, since alba alone may be an oak or a willow.
     genus: int | None
+    #: Where each class has a column, its name. The first of them then stands for all in `labels`.
+    classes: dict[int, str]
 
     def title(self, column: int) -> str:
+        if column in self.classes:
+            return f"{self.classes[column]} and {len(self.classes) - 1:,} more, one for each class,"
         return cell(self.headings, column) or str(column + 1)
-
-
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", composed(heading).casefold())
-
-
-def _rank(heading: str, patterns: tuple[str, ...]) -> int:
-    """0 for the most telling, and ``len(patterns)`` for one that tells nothing."""
-    plain = _plain(heading)
-    return next((n for n, each in enumerate(patterns) if re.fullmatch(each, plain)), len(patterns))
 
 
 def find_columns(
     table: str, rows: list[Row], index: NameIndex, reading: Reading, *, in_order: bool
 ) -> Columns | None:
-    """None if the table names none of the files. ``in_order`` allows one that names nothing."""
+    """Return None if the table names no file. ``in_order`` allows one that names nothing."""
     skip = _rows_before_data(rows, index, reading)
     headings, data = rows[skip - 1] if skip else [], rows[skip:]
     if not data:
@@ -71,14 +55,14 @@ def find_columns(
     if (
         len(headings) == width - 1
         and all(row[0].isdigit() for row in data)
-        and all(split_name(cell(row, 1))[2].lower() in SHAPE_SUFFIXES for row in data)
+        and all(split_name(cell(row, 1))[2].lower() in NAMEABLE_SUFFIXES for row in data)
     ):
         headings = ["", *headings]
     label, group, name = (
         _asked_for(asked, headings, width)
         for asked in (reading.label_column, reading.groups, reading.name_column)
     )
-    ranks = [_rank(cell(headings, column), _LABELS) for column in range(width)]
+    ranks = [rank_of(cell(headings, column), LABEL_HEADINGS) for column in range(width)]
     if name is None:
         free = [c for c in range(width) if c != label and (ranks[c] > 1 or label is not None)]
         name = _name_column(table, headings, data, free, index, in_order)
@@ -87,11 +71,20 @@ def find_columns(
     if name is None and not in_order:
         return None
     others = [column for column in range(width) if column != name]
-    plain = [_plain(cell(headings, column)) for column in range(width)]
-    best = min((ranks[column] for column in others if column != group), default=len(_LABELS))
+    plain = [plain_heading(cell(headings, column)) for column in range(width)]
+    classes = (
+        {}
+        if reading.label_column
+        else class_columns([c for c in others if c != group], headings, data)
+    )
+    rest = [column for column in others if column != group and column not in classes]
+    best = min((ranks[column] for column in rest), default=len(LABEL_HEADINGS))
+    classes = classes if best == len(LABEL_HEADINGS) else {}
     if reading.label_column:
         labels = [] if label is None else [label]
-    elif best < len(_LABELS):
+    elif classes:
+        labels = [min(classes)]
+    elif best < len(LABEL_HEADINGS):
         labels = _distinct([c for c in others if ranks[c] == best and c != group], data)
         # In a table of specimens, "class" may be Insecta throughout, and "label" each one's tag.
         if not any(_makes_classes(column, data) for column in labels):
@@ -99,11 +92,15 @@ def find_columns(
             labels += [column for column in rivals if _makes_classes(column, data)]
     else:
         labels = _distinct(_categorical([c for c in others if c != group], data), data)
-    items = (c for c in others if c not in labels and re.fullmatch(_ITEMS, plain[c]))
-    sure = bool(labels) and (label is not None or best < len(_LABELS))
+    items = (
+        c
+        for c in others
+        if c not in labels and c not in classes and ITEM_HEADING.fullmatch(plain[c])
+    )
+    sure = bool(labels) and (label is not None or best < len(LABEL_HEADINGS))
     binomial = label is None and [plain[c] for c in labels] == ["species"] and "genus" in plain
     genus = plain.index("genus") if binomial else None
-    return Columns(skip, headings, name, next(items, None), group, labels, sure, genus)
+    return Columns(skip, headings, name, next(items, None), group, labels, sure, genus, classes)
 
 
 def missing_column(table: str, what: str, headings: Row) -> DatasetError:
@@ -114,9 +111,10 @@ def missing_column(table: str, what: str, headings: Row) -> DatasetError:
 
 
 def _rows_before_data(rows: list[Row], index: NameIndex, reading: Reading) -> int:
-    """The header is the last of them, below any title."""
+    """Count the rows of any title, and the header below them."""
     asked = {
-        _plain(each or "") for each in (reading.name_column, reading.label_column, reading.groups)
+        plain_heading(each or "")
+        for each in (reading.name_column, reading.label_column, reading.groups)
     }
     asked = {each for each in asked if each and not each.isdigit()}
     width = Counter(sum(map(bool, row)) for row in rows).most_common(1)[0][0] if rows else 0
@@ -124,7 +122,9 @@ def _rows_before_data(rows: list[Row], index: NameIndex, reading: Reading) -> in
     for number, row in enumerate(rows[:50]):
         filled = [each for each in row if each]
         known = sum(
-            _plain(each) in asked or _rank(each, _NAMES) < len(_NAMES) or _rank(each, _LABELS) < 2
+            plain_heading(each) in asked
+            or rank_of(each, NAME_HEADINGS) < len(NAME_HEADINGS)
+            or rank_of(each, LABEL_HEADINGS) < 2
             for each in filled
         )
         if known >= min(2, max(width, 1)):
@@ -137,10 +137,10 @@ def _rows_before_data(rows: list[Row], index: NameIndex, reading: Reading) -> in
 
 
 def _asked_for(asked: str | None, headings: Row, width: int) -> int | None:
-    """By its heading, or by its number from 1."""
+    """Find a column by its heading, or by its number from 1."""
     if not asked:
         return None
-    for spelling in (str, _plain):
+    for spelling in (str, plain_heading):
         if spelling(asked) in (spelled := list(map(spelling, headings))):
             return spelled.index(spelling(asked))
     return int(asked) - 1 if asked.isdecimal() and 0 < int(asked) <= width else None
@@ -156,7 +156,7 @@ def _name_column(
     def rank(column: int) -> tuple[bool, int, bool]:
         bare_numbers = all(_NUMBER.fullmatch(cell(row, column)) for row in data[:20])
         heading = cell(headings, column)
-        return bare_numbers, _rank(heading, _NAMES), bool(headings) and not heading
+        return bare_numbers, rank_of(heading, NAME_HEADINGS), bool(headings) and not heading
 
     # A count or a measurement can equal some numeric names by chance, but then it repeats.
     fitting = [
@@ -164,7 +164,7 @@ def _name_column(
         for column in free
         if counts[column]
         and (
-            rank(column)[1] < len(_NAMES)
+            rank(column)[1] < len(NAME_HEADINGS)
             or (2 * counts[column] > most and not rank(column)[0])
             or counts[column] >= 0.9 * max(most, sum(map(bool, keys[column])))
         )
@@ -172,7 +172,7 @@ def _name_column(
     fitting.sort(key=lambda column: (rank(column), -counts[column]))
     if not fitting:
         # A long table's first rows may all be about files that are not here.
-        headed = [column for column in free if rank(column)[1] < len(_NAMES)]
+        headed = [column for column in free if rank(column)[1] < len(NAME_HEADINGS)]
         return None if in_order else min(headed, key=rank, default=None)
     first, *rest = fitting
     for other in rest:
@@ -186,7 +186,7 @@ def _name_column(
 
 
 def _categorical(columns: list[int], data: list[Row]) -> list[int]:
-    """The columns of words, or a lone column of whole numbers that repeat.
+    """Return the columns of words, or a lone column of whole numbers that repeat.
 
     Others are measurements, dates, or the split into training and test sets.
     """
@@ -213,7 +213,7 @@ def _makes_classes(column: int, data: list[Row]) -> bool:
 
 
 def _distinct(columns: list[int], data: list[Row]) -> list[int]:
-    """Of columns that make the same classes, such as class_id and class_name, the one in words."""
+    """Keep the one in words of columns that make the same classes, as class_id and class_name."""
     kept: dict[tuple[int, ...], int] = {}
     for column in sorted(columns, key=lambda c: bool(_NUMBER.fullmatch(cell(data[0], c)))):
         numbers: dict[str, int] = {}

@@ -6,17 +6,23 @@ from functools import cache
 
 from shapeyard.datasets.files.archives import ARCHIVE_SUFFIX
 from shapeyard.datasets.files.file import composed
-from shapeyard.datasets.labels import words
+from shapeyard.datasets.labels.spellings import alike
+from shapeyard.datasets.layout import words
 
 
-def telling_folders(folders: set[str]) -> dict[str, tuple[str, ...]]:
-    """For each folder that holds shapes, the steps of its path that could name a class."""
+def telling_folders(folders: set[str], *, literal: bool) -> dict[str, tuple[str, ...]]:
+    """Return, for each folder that holds shapes, the steps of its path that could name a class.
+
+    With ``literal``, the user says that folders are classes, so a single level always is.
+    """
     children: dict[tuple[str, ...], set[str]] = defaultdict(set)
     paths = {folder: tuple(folder.split("/")) if folder else () for folder in folders}
     for path in paths.values():
         for depth, step in enumerate(path):
             children[path[:depth]].add(step)
     root = _common_depth([path for path in paths.values() if path])
+    if literal and all(len(path) <= root + 1 for path in paths.values()):
+        return {folder: tuple(map(_name, path[root:])) for folder, path in paths.items()}
 
     def telling(path: tuple[str, ...]) -> tuple[str, ...]:
         steps: list[str] = []
@@ -26,18 +32,24 @@ def telling_folders(folders: set[str]) -> dict[str, tuple[str, ...]]:
                 return ()
             # Keras wants a folder within test/, which people call "unknown".
             lone = len(siblings) == 1 and step.lower() == "unknown"
-            if not lone and not (words.STRUCTURE.fullmatch(step) and organised(path[:depth])):
+            if not lone and path[depth] not in organising(path[:depth]):
                 steps.append(step)
         return tuple(steps)
 
     @cache
-    def organised(parent: tuple[str, ...]) -> bool:
-        """Beside bus/ and car/, a lone train/ is a class."""
-        names = [_name(child) for child in children[parent]]
-        if len(names) > 1 and all(map(words.NUMBERED_CLASS.fullmatch, names)):
-            return False
-        splits = sum(bool(words.SPLIT.fullmatch(name)) for name in names)
-        return splits > 1 or 2 * sum(bool(words.STRUCTURE.fullmatch(n)) for n in names) > len(names)
+    def organising(parent: tuple[str, ...]) -> set[str]:
+        """Return the folders that are no classes. Beside bus/ and car/, a lone train/ is one."""
+        names = children[parent]
+        if len(names) > 1 and all(words.NUMBERED_CLASS.fullmatch(_name(name)) for name in names):
+            return set()
+        known = {name for name in names if words.ORGANISING.fullmatch(_name(name))}
+        splits = {name for name in names if words.SPLIT.fullmatch(_name(name))}
+        if known == names:
+            return known
+        wrappers = {name for name in known if (*parent, name) in children}
+        return (splits if len(splits) > 1 else set()) | (
+            wrappers if len(splits) > 1 or 2 * len(known) > len(names) else set()
+        )
 
     steps = {folder: telling(path) for folder, path in paths.items()}
     # The only folder in test/ may be that same train/.
@@ -47,7 +59,29 @@ def telling_folders(folders: set[str]) -> dict[str, tuple[str, ...]]:
             steps[folder] = path[-1:]
     # A wrapper may also stand within train/ and test/.
     shared = _common_depth([path for path in steps.values() if path])
-    return {folder: path[shared:] for folder, path in steps.items()}
+    return _alike_across_splits({folder: path[shared:] for folder, path in steps.items()})
+
+
+def _alike_across_splits(steps: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    """Make one class of train/Oak and test/oak. Side by side, Oak and oak are two."""
+    parents: dict[str, set[str]] = defaultdict(set)
+    for folder, path in sorted(steps.items()):
+        if path:
+            parents[path[-1]].add(folder.rpartition("/")[0])
+    usual = {
+        other: first
+        for first, *others in alike(Counter({name: len(each) for name, each in parents.items()}))
+        for other in others
+        if len(others) == 1 and parents[first].isdisjoint(parents[other])
+    }
+    return {
+        folder: (*path[:-1], usual.get(path[-1], path[-1])) if path else ()
+        for folder, path in steps.items()
+    }
+
+
+def last_folders(folders: set[str]) -> dict[str, str | None]:
+    return {folder: _name(folder.rpartition("/")[2]) or None for folder in folders}
 
 
 def _name(step: str) -> str:
@@ -62,7 +96,7 @@ def _common_depth(paths: list[tuple[str, ...]]) -> int:
 
 
 def class_depth(steps: dict[str, tuple[str, ...]], named: dict[str, set[str]]) -> int | None:
-    """Which of several levels of folders names the class, or None where nothing tells.
+    """Return which of several levels of folders names the class, or None where nothing tells.
 
     ``named`` has, for each folder, the labels that its files' names would give.
     """

@@ -1,239 +1,175 @@
-"""Choosing among a set's sources of labels, and setting aside what is no shape of it."""
+"""Giving each shape its label and its group, from the first source that has them."""
 
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
 
-from shapeyard.datasets.entry import Entry, Skipped
-from shapeyard.datasets.files.file import File, on_disk, split_name
-from shapeyard.datasets.files.suffixes import SPREADSHEET_SUFFIXES
-from shapeyard.datasets.labels.columns import missing_column
-from shapeyard.datasets.labels.figures import figures
-from shapeyard.datasets.labels.paths import PathLabels, by_path, by_pattern
-from shapeyard.datasets.labels.table import LabelTable, Tables
-from shapeyard.datasets.limits import blaming_the_file
+from shapeyard.datasets.entry import Entry
+from shapeyard.datasets.files.file import split_name
+from shapeyard.datasets.formats import arrays
+from shapeyard.datasets.formats.array_labels import labels_for
+from shapeyard.datasets.formats.class_masks import PIXEL_VALUE
+from shapeyard.datasets.labels import spellings
+from shapeyard.datasets.labels.from_tables import apply_tables, tables_about
+from shapeyard.datasets.labels.paths import by_item_names, by_path, by_pattern, path_source
+from shapeyard.datasets.labels.properties import Properties, value_of
+from shapeyard.datasets.layout.contents import Contents
+from shapeyard.datasets.layout.roles import NOTE
 from shapeyard.datasets.options import LabelSource, Reading
-from shapeyard.errors import DatasetError, UnusableShapeError
+from shapeyard.errors import DatasetError
 
-_PLACEHOLDER, _WORD = re.compile(r"\?+|[-\u2013\u2014]+"), re.compile(r"[^\W\d_]{2}")
-
-
-@dataclass
-class Labelling:
-    """A listing on its way to being labelled. Entries change in place, to hold one copy only."""
-
-    entries: list[Entry]
-    skipped: list[Skipped]
-    #: The text files not yet put to use.
-    tables: list[File]
-    notes: list[str] = field(default_factory=list)
-
-    def set_aside(self, sources: set[str], cause: str) -> None:
-        if sources:
-            self.skipped += [Skipped(source, "", cause) for source in sources]
-            self.entries[:] = [entry for entry in self.entries if entry.source not in sources]
-
-    def relabel(self, label_of: Callable[[Entry], str | None]) -> None:
-        for position, entry in enumerate(self.entries):
-            self.entries[position] = entry.marked(label_of(entry), entry.group)
+_STRAY = "a stray image, named unlike the shapes; --labels-from folders or none keeps it"
 
 
-def label(found: Labelling, reading: Reading) -> None:
-    """What the user asks for wins. Then come a table, a file's own labels, folders and names."""
-    by_hand = reading.label_pattern or reading.labels_from is not LabelSource.AUTO
-    if reading.labels_from is LabelSource.NONE:
-        found.relabel(lambda _: None)
-    if not _from_tables(found, reading, labels=not by_hand):
-        if reading.labels_from is LabelSource.NONE:
-            found.notes.append("Labels: none, as asked.")
-        elif not by_hand and any(entry.label for entry in found.entries):
-            found.notes.append("Labels: as each file gives them for its shapes.")
-        else:
-            _from_paths(found, reading)
-    _drop_placeholders(found)
-    sizes = Counter(entry.label for entry in found.entries)
-    if 0 < sizes[None] < len(found.entries):
-        found.notes.append(f"Without a label: {sizes[None]:,} shapes.")
-    if not reading.label_pattern:
-        _join_spellings(found, sizes)
+def label(contents: Contents, reading: Reading) -> list[str]:
+    """Label a set's entries in place, and say in sentences how.
+
+    What the user asks for wins. Then come a table, the files' own labels, folders and names.
+    """
+    entries, notes = contents.entries, list[str]()
+    if not entries:
+        return notes
+    _label_stacks(contents)
+    properties = Properties(entries)
+    reading, heading = _with_properties(entries, properties, reading, notes)
+    is_free = not (reading.label_pattern or heading) and reading.labels_from is LabelSource.AUTO
+    is_typed = True
+    if apply_tables(contents, reading, notes, labels=is_free):
+        pass
+    elif reading.labels_from is LabelSource.NONE:
+        _relabel(entries, lambda _: None)
+        notes.append("Labels: none, as asked.")
+    elif reading.label_pattern:
+        _relabel(entries, by_pattern(entries, reading.label_pattern))
+        notes.append(f"Labels: the pattern {reading.label_pattern}.")
+        is_typed = False
+    elif reading.labels_from is LabelSource.VALUES:
+        _from_values(entries, notes)
+    elif is_free and any(entry.label for entry in entries):
+        notes.append("Labels: as each file gives them for its shapes.")
+    elif heading := heading or (_own_heading(entries, properties) if is_free else None):
+        _relabel(entries, value_of(heading))
+        notes.append(f"Labels: each shape's {heading}.")
+    else:
+        is_typed = _from_paths(contents, reading, properties, notes) is not LabelSource.FOLDERS
+    if is_typed:
+        _forgive_slips(entries, notes)
+    unlabelled = sum(not (entry.label or entry.objects) for entry in entries)
+    if 0 < unlabelled < len(entries):
+        notes.append(f"Without a label: {unlabelled:,} shapes.")
+    return notes
 
 
-def _drop_placeholders(found: Labelling) -> None:
-    """Beside oak and ash, "?" and "-" say that nobody knows. Beside a and b, they are classes."""
-    names = {entry.label for entry in found.entries if entry.label}
-    marks = set(filter(_PLACEHOLDER.fullmatch, names))
-    if marks and names - marks and all(map(_WORD.search, names - marks)):
-        found.relabel(lambda entry: None if entry.label in marks else entry.label)
-        found.notes.append(f"Taken to mean no label: {' '.join(sorted(marks))}")
+def ignore_label_files(contents: Contents) -> None:
+    """Where no labels are wanted, a folder's own tables and notes are no failed inputs."""
+    found = [file for file in contents.tables if file.name not in contents.named]
+    if found and contents.entries:
+        ignored = {file.name for file in tables_about(contents.entries, found)}
+        contents.tables = [file for file in contents.tables if file.name not in ignored]
+    if contents.entries:
+        kept = (s for s in contents.skipped if s.cause != NOTE or s.source in contents.named)
+        contents.skipped = list(kept)
 
 
-def _join_spellings(found: Labelling, sizes: Counter[str | None]) -> None:
-    """Oak, oak and "oak." are one class, under the commoner spelling. A and a are two."""
-    usual: dict[str, str] = {}
-    joined: dict[str | None, str] = {}
-    for name in filter(None, dict(sizes.most_common())):
-        plain = re.sub(r"(?<=\w{3})\.$", "", " ".join(unicodedata.normalize("NFKC", name).split()))
-        key = re.sub(r"[^\W\d_]{3,}", lambda word: word[0].casefold(), plain)
-        if usual.setdefault(key, name) != name:
-            joined[name] = usual[key]
-    if joined:
-        found.relabel(lambda entry: joined.get(entry.label, entry.label))
-        pairs = ", ".join(f"{old} as {new}" for old, new in islice(joined.items(), 5))
-        found.notes.append(f"Labels that differ only in case or form are one class: {pairs}.")
+def _relabel(entries: list[Entry], label_of: Callable[[Entry], str | None]) -> None:
+    for position, entry in enumerate(entries):
+        entries[position] = entry.marked(label_of(entry), entry.group)
 
 
-def _path_labels(entries: list[Entry], reading: Reading) -> tuple[list[str], PathLabels]:
-    several = {entry.source: bool(entry.item) for entry in entries}
-    sources = list(several)
-    if reading.label_pattern:
-        return sources, by_pattern(sources, reading.label_pattern)
-    return sources, by_path(sources, list(several.values()), reading.labels_from)
+def _label_stacks(contents: Contents) -> None:
+    """Take a stack's labels from an array in a file beside it, such as labels.npy."""
+    entries, stacks = contents.entries, defaultdict(list)
+    for position, entry in enumerate(entries if contents.label_arrays else ()):
+        if contents.formats[entry.file] == arrays.FORMAT and entry.item and entry.label is None:
+            stacks[entry.source].append(position)
+    for source, positions in stacks.items():
+        folder, stem, _ = split_name(source)
+        files = [file for file in contents.label_arrays if split_name(file.name)[0] == folder]
+        with ExitStack() as stack:
+            lists = [each for file in files for each in arrays.ArrayFile(file, stack).lists]
+            labels = labels_for(stem, len(positions), lists) or []
+        for file in files:
+            file.check_unchanged()
+        for position, text in zip(positions, labels, strict=False):
+            entries[position] = entries[position].marked(text, None)
 
 
-def _from_paths(found: Labelling, reading: Reading) -> None:
-    sources, paths = _path_labels(found.entries, reading)
-    if paths.source is LabelSource.NONE and _from_array_names(found):
-        return
-    label_of = dict(zip(sources, paths.labels, strict=True))
-    found.relabel(lambda entry: label_of[entry.source])
-    if not reading.label_pattern:
-        strays = paths.strays | figures(label_of)
-        found.set_aside(strays, "a stray image: it is in no class, and named unlike the shapes")
-    found.notes.append(
-        f"Labels: {paths.rule}."
-        if paths.rule
-        else "Labels: none found. A table (--labels) or --label-pattern can give them."
-    )
+def _with_properties(
+    entries: list[Entry], properties: Properties, reading: Reading, notes: list[str]
+) -> tuple[Reading, str | None]:
+    """Serve the options that name a property. Return the others, and the property of labels."""
+    served: dict[str, None] = {}
+    if names := properties.find(reading.name_column):
+        entries[:] = [replace(entry, alias=value_of(names)(entry)) for entry in entries]
+        served |= {} if reading.labels else {"name_column": None}
+    if groups := properties.find(reading.groups):
+        entries[:] = [entry.marked(entry.label, value_of(groups)(entry)) for entry in entries]
+        notes.append(f"Groups: each shape's {groups}.")
+        served["groups"] = None
+    if labels := None if reading.labels else properties.find(reading.label_column):
+        served["label_column"] = None
+    return reading.model_copy(update=served), labels
 
 
-def _from_array_names(found: Labelling) -> bool:
-    """The arrays in one .npz are like the files in a folder."""
-    entries = found.entries
-    if not all(entry.source == entries[0].source and entry.item for entry in entries):
-        return False
-    if not entries[0].source.lower().endswith(".npz"):
-        return False
-    several = {entry.item.partition("/")[0]: "/" in entry.item for entry in entries}
-    paths = by_path([f"{name}.npy" for name in several], list(several.values()), LabelSource.AUTO)
-    if paths.source is LabelSource.NONE:
-        return False
-    label_of = dict(zip(several, paths.labels, strict=True))
-    found.relabel(lambda entry: label_of[entry.item.partition("/")[0]])
-    found.notes.append("Labels: the names of the arrays.")
-    return True
+def _own_heading(entries: list[Entry], properties: Properties) -> str | None:
+    """Return the property that holds the labels, though nobody named it."""
+    if PIXEL_VALUE not in properties.headings:
+        return properties.of_labels()
+    # Values that no legend names count only if they differ, and the folders say nothing.
+    varies = len(set(map(value_of(PIXEL_VALUE), entries))) > 1
+    return PIXEL_VALUE if varies and path_source(entries) is not LabelSource.FOLDERS else None
 
 
-def _from_tables(found: Labelling, reading: Reading, *, labels: bool) -> bool:
-    """Read groups, and labels if they are wanted. Returns whether the tables gave labels."""
-    files = [file for file in found.tables if "submission" not in split_name(file.name)[1].lower()]
-    if reading.labels:
-        files = [on_disk(str(reading.labels), reading.labels.name)]
-    asked = reading.labels or reading.label_column or reading.name_column or reading.groups
-    if not asked and not (files and labels):
-        return False
-    tables = Tables(found.entries, reading)
-    opened = [table for file in files if (table := _open(tables, file, bool(reading.labels)))]
-    if not asked:
-        # What `classify` printed, saved beside the images, is a guess and not their labels.
-        opened = [table for table in opened if "familiarity" not in table.columns.headings]
-    sure = any(table.columns.sure for table in opened)
-    labelled = grouped = False
-    for table in opened:
-        wanted = labels and (table.columns.sure or not sure)
-        column = _label_column(table, found, reading) if wanted else None
-        if column is None and table.columns.group is None:
-            continue
-        matched, unmatched = tables.read(table, column)
-        table.file.check_unchanged()
-        if not matched:
-            continue
-        found.tables = [file for file in found.tables if not _is_same(file, table.file)]
-        for what, used in (("Labels", column), ("Groups", table.columns.group)):
-            if used is not None:
-                found.notes.append(
-                    f"{what}: column {table.columns.title(used)} of {table.file.name}."
-                )
-        if unmatched:
-            found.notes.append(f"Rows of {table.file.name} that name no file: {unmatched:,}.")
-        labelled |= column is not None
-        grouped |= table.columns.group is not None
-    if reading.groups and not grouped:
-        raise _no_column(f"{reading.groups!r} for --groups", opened)
-    if labels and not labelled and (reading.label_column or (asked and not grouped)):
-        raise _no_column(
-            repr(reading.label_column) if reading.label_column else "of labels", opened
-        )
-    if labelled and not asked:
-        _check_coverage(found.entries, tables, reading)
-    for position, entry in enumerate(found.entries if labelled or grouped else []):
-        label, group = tables.said_of(entry)
-        found.entries[position] = entry.marked(label if labelled else entry.label, group)
-    return labelled
+def _from_values(entries: list[Entry], notes: list[str]) -> None:
+    _relabel(entries, lambda entry: entry.label or value_of(PIXEL_VALUE)(entry))
+    if not any(entry.label for entry in entries):
+        raise DatasetError("--labels-from values needs masks in image files, such as PNG or TIFF")
+    notes.append("Labels: the pixel values, as asked.")
 
 
-def _check_coverage(entries: list[Entry], tables: Tables, reading: Reading) -> None:
-    """A short list of corrections must not take the labels from a set in class folders."""
-    count = sum(bool(tables.said_of(entry)[0]) for entry in entries)
-    if 2 * count < len(entries) and _rival(entries, reading) is LabelSource.FOLDERS:
-        raise DatasetError(
-            f"the labels are ambiguous: a table labels only {count:,} of {len(entries):,} shapes, "
-            "which lie in class folders; pass --labels-from folders, or --labels with the table"
-        )
+def _from_paths(
+    contents: Contents, reading: Reading, properties: Properties, notes: list[str]
+) -> LabelSource:
+    entries = contents.entries
+    found = by_item_names(entries) if reading.labels_from is LabelSource.NAMES else None
+    if not found:
+        paths = by_path(entries, reading.labels_from)
+        if paths.source is not LabelSource.NONE or not (found := by_item_names(entries)):
+            _relabel(entries, lambda entry: paths.labels[entry.source])
+            contents.set_aside(paths.strays, _STRAY)
+            ways = "A table (--labels), --labels-from folders or --label-pattern can give them"
+            if headings := ", ".join(properties.headings[:12]):
+                ways = f"--label-column can take them from one of: {headings}"
+            notes.append(f"Labels: {paths.rule or f'none found. {ways}'}.")
+            return paths.source
+    _relabel(entries, found)
+    notes.append("Labels: the shapes' own names, less their numbers.")
+    return LabelSource.NAMES
 
 
-def _rival(entries: list[Entry], reading: Reading) -> LabelSource:
-    """What would give the labels if no table did."""
-    try:
-        return _path_labels(entries, reading)[1].source
-    except DatasetError:
-        return LabelSource.NONE
+def _forgive_slips(entries: list[Entry], notes: list[str]) -> None:
+    sizes = Counter(entry.label for entry in entries if entry.label)
+    sizes.update(text for entry in entries for _, text, _ in entry.objects if text)
+    if marks := spellings.placeholders(set(sizes)):
+        _rename(entries, dict.fromkeys(marks))
+        notes.append(f"Taken to mean no label: {' '.join(sorted(marks))}")
+    pairs = [(other, usual) for usual, *others in spellings.alike(sizes) for other in others]
+    slips = {other: usual for other, usual in pairs if spellings.is_slip(other, usual, sizes)}
+    if slips:
+        _rename(entries, slips)
+        listed = ", ".join(f"{old} as {new}" for old, new in islice(slips.items(), 5))
+        notes.append(f"Rare spellings that differ only in case or form are one class: {listed}.")
+    if apart := [f"{usual} and {other}" for other, usual in pairs if other not in slips]:
+        notes.append(f"Classes that differ only in case or form: {', '.join(apart[:5])}.")
 
 
-def _open(tables: Tables, file: File, named: bool) -> LabelTable | None:
-    try:
-        if file.suffix in SPREADSHEET_SUFFIXES:
-            raise UnusableShapeError("a spreadsheet; save it as CSV")
-        with blaming_the_file("unreadable table"):
-            return tables.open(file)
-    except UnusableShapeError as error:
-        if named:
-            raise DatasetError(f"--labels {file.key}: {error}") from error
-        return None
+def _rename(entries: list[Entry], names: Mapping[str, str | None]) -> None:
+    def renamed(text: str | None) -> str | None:
+        return text and names.get(text, text)
 
-
-def _is_same(file: File, other: File) -> bool:
-    return file.identity == other.identity
-
-
-def _label_column(table: LabelTable, found: Labelling, reading: Reading) -> int | None:
-    columns, name = table.columns, table.file.name
-    meant = columns.sure or bool(reading.labels) or "label" in split_name(name)[1].lower()
-    if not columns.labels or (not meant and columns.name is None):
-        return None
-    if not meant:
-        # A table under headings that say nothing may be about anything, such as the site.
-        if any(entry.label for entry in found.entries):
-            return None
-        rival = _rival(found.entries, reading)
-        if rival is LabelSource.FOLDERS:
-            return None
-        meant = rival is LabelSource.NONE
-    if meant and len(columns.labels) == 1:
-        return columns.labels[0]
-    raise DatasetError(
-        f"the labels could be in column {' or '.join(map(columns.title, columns.labels[:5]))} of "
-        f"{name}{'' if meant else ', or in the file names'}; pass --label-column with one of them, "
-        "or --labels-from names, folders or none"
-    )
-
-
-def _no_column(what: str, opened: list[LabelTable]) -> DatasetError:
-    if not opened:
-        return DatasetError(
-            f"no table has a column that names these files, so there is no column {what}; "
-            "pass one with --labels, and its column of names with --name-column"
-        )
-    return missing_column(opened[0].file.name, what, opened[0].columns.headings)
+    for position, entry in enumerate(entries):
+        if entry.label in names or entry.objects:
+            objects = tuple((item, renamed(text), group) for item, text, group in entry.objects)
+            entries[position] = replace(entry, label=renamed(entry.label), objects=objects)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 
 from shapeyard.datasets.files.file import composed, split_name
-from shapeyard.datasets.files.suffixes import SHAPE_SUFFIXES
-from shapeyard.datasets.labels import words
+from shapeyard.datasets.files.suffixes import NAMEABLE_SUFFIXES
+from shapeyard.datasets.layout import words
 
 #: Spreadsheets drop an id's leading zeros, and pandas may add ".0".
 _NUMBER = re.compile(r"0*([0-9]+?)(?:\.0+)?")
@@ -17,7 +17,9 @@ def _parts(name: str) -> tuple[str, str, str]:
     name = composed(name).replace("\\", "/")
     folder, stem, suffix = split_name(name)
     return (
-        (folder, stem, suffix) if suffix.lower() in SHAPE_SUFFIXES else (folder, stem + suffix, "")
+        (folder, stem, suffix)
+        if suffix.lower() in NAMEABLE_SUFFIXES
+        else (folder, stem + suffix, "")
     )
 
 
@@ -27,6 +29,8 @@ def _key(stem: str) -> str:
 
 
 class NameIndex:
+    """Finds names by cells that may lack their folder, their suffix or their leading zeros."""
+
     def __init__(self, names: list[str]) -> None:
         self.names = names
         self._first: dict[str, int] = {}
@@ -46,7 +50,7 @@ class NameIndex:
                 self._in_folder[_last(_parts(names[number])[0]), key].append(number)
 
     def key(self, cell: str) -> str | None:
-        """The same for all cells that may name the same file, and None if they name none."""
+        """Return one key for all cells that may name the same file, and None if they name none."""
         return self._known(_parts(cell.strip())[1])
 
     def _known(self, stem: str) -> str | None:
@@ -64,7 +68,7 @@ class NameIndex:
         return masks
 
     def find(self, cell: str, hints: tuple[str, ...]) -> tuple[list[int], Fit]:
-        """The files that fit best, and how well. ``hints`` are folders to prefer, best first."""
+        """Return the files that fit best, and how well. ``hints`` are folders to prefer."""
         folder, stem, suffix = _parts(cell)
         if (key := self._known(stem)) is None:
             return [], ()

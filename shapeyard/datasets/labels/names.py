@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from shapeyard.datasets.labels import words
+from shapeyard.datasets.layout import words
 
 _NUMBER_LAST = re.compile(r"(.*[^-_ .])[-_ .]+[(#]?\d+\)?|(.*[^-_ .\d(])\(?\d+\)?")
 _NUMBER_FIRST = re.compile(r"\d+[-_ .]+(\D.*)")
@@ -26,7 +26,7 @@ class NameLabels:
 
 
 def labels_in_names(stems: list[str], several: list[bool]) -> NameLabels:
-    """``several`` marks the files of several shapes, whose whole name may be their class."""
+    """Read names as labels. The whole name of a file of ``several`` shapes may be its class."""
     stems = _without_common_ending(stems)
     known: dict[str, str] = {}
     labels = [_before_number(stem, known) for stem in stems]
@@ -59,12 +59,12 @@ def labels_in_names(stems: list[str], several: list[bool]) -> NameLabels:
 
 
 def is_odd(label: str | None, stem: str) -> bool:
-    """Named by a person, and by another rule than the shapes."""
+    """Tell whether a person named a file, by another rule than the shapes."""
     return label is None and not stem.isdigit() and not words.UNLABELLED_NAME.fullmatch(stem)
 
 
 def _without_common_ending(stems: list[str]) -> list[str]:
-    """``bird07_mask`` as ``bird07``, where nearly all names end so."""
+    """Shorten ``bird07_mask`` to ``bird07``, where nearly all names end so."""
     ending = re.compile(r"(?<=\d)\D+$")
     endings = Counter(
         match[0] for match in map(ending.search, stems[:: len(stems) // 999 + 1]) if match

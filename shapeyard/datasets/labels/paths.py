@@ -3,52 +3,91 @@
 import re
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.files.file import composed, split_name
-from shapeyard.datasets.labels import words
-from shapeyard.datasets.labels.folders import class_depth, telling_folders
-from shapeyard.datasets.labels.names import NameLabels, is_odd, labels_in_names
+from shapeyard.datasets.labels.folders import class_depth, last_folders, telling_folders
+from shapeyard.datasets.labels.names import NameLabels, labels_in_names
+from shapeyard.datasets.labels.strays import illustrations, oddly_named
+from shapeyard.datasets.layout import words
 from shapeyard.datasets.options import LabelSource
 from shapeyard.errors import DatasetError
 
 _WAYS_OUT = "pass --labels TABLE, --label-pattern REGEX, or --labels-from names or none"
+Labeller = Callable[[Entry], str | None]
 
 
 @dataclass(frozen=True)
 class PathLabels:
     source: LabelSource
-    #: One for each file.
-    labels: list[str | None]
+    #: By file.
+    labels: dict[str, str | None]
     rule: str
     #: The files that are no shapes of this set.
     strays: set[str] = field(default_factory=set)
 
 
-def by_pattern(sources: list[str], pattern: str) -> PathLabels:
+def by_pattern(entries: list[Entry], pattern: str) -> Labeller:
+    """Try a pattern on each file's name, then on its path, then on the shape's own name."""
     expression = re.compile(pattern)
     group = "label" if "label" in expression.groupindex else min(1, expression.groups)
 
-    def label(source: str) -> str | None:
-        folder, stem, suffix = split_name(composed(source))
-        for text in (stem + suffix, stem, f"{folder}/{stem}{suffix}".lstrip("/")):
+    def label(entry: Entry) -> str | None:
+        source = composed(entry.source)
+        _, stem, suffix = split_name(source)
+        for text in filter(None, (stem + suffix, stem, source, _own_name(entry))):
             if match := expression.search(text):
-                return match[group] or None
+                return sys.intern(match[group]) if match[group] else None
         return None
 
-    labels = list(map(label, sources))
-    if not any(labels):
-        raise DatasetError(f"--label-pattern finds a label in no file's name, such as {sources[0]}")
-    return PathLabels(LabelSource.NAMES, labels, f"the pattern {pattern}")
+    if not any(map(label, entries)):
+        raise DatasetError(
+            f"--label-pattern finds a label in no file's name, such as {entries[0].source}"
+        )
+    return label
 
 
-def by_path(sources: list[str], several: list[bool], asked: LabelSource) -> PathLabels:
-    """``several`` marks the files that hold several shapes."""
-    folders, stems = [], []
-    for folder, stem, _ in map(split_name, sources):
-        folders.append(sys.intern(folder))
-        stems.append(composed(stem))
-    names = labels_in_names(stems, several)
+def by_item_names(entries: list[Entry]) -> Labeller | None:
+    """Treat the named shapes of a set's only file like the files of a folder."""
+    if any(entry.source != entries[0].source or not _own_name(entry) for entry in entries):
+        return None
+    several = {_own_name(entry): "/" in entry.item and not entry.alias for entry in entries}
+    paths = _by_path(several, LabelSource.AUTO, stems=list(several))
+    if paths.source is LabelSource.NONE:
+        return None
+    return lambda entry: paths.labels[_own_name(entry)]
+
+
+def _own_name(entry: Entry) -> str:
+    """Return the name of a shape's photograph or region, or of its array in a .npz file."""
+    if entry.alias:
+        name = entry.alias.replace("\\", "/").rpartition("/")[2]
+        return re.sub(r"\.[A-Za-z]{3,4}$", "", name)
+    return entry.item.partition("/")[0] if entry.source.lower().endswith(".npz") else ""
+
+
+def path_source(entries: list[Entry]) -> LabelSource:
+    """Return what would give the labels if nothing else did."""
+    try:
+        return by_path(entries, LabelSource.AUTO).source
+    except DatasetError:
+        return LabelSource.NONE
+
+
+def by_path(entries: list[Entry], asked: LabelSource) -> PathLabels:
+    several = {entry.source: bool(entry.item) for entry in entries}
+    return _by_path(several, asked, stems=[split_name(source)[1] for source in several])
+
+
+def _by_path(several: dict[str, bool], asked: LabelSource, stems: list[str]) -> PathLabels:
+    """Label files by name. ``several`` tells for each whether it holds several shapes."""
+    figures = set() if asked is LabelSource.FOLDERS else illustrations(list(several))
+    sources = [source for source in several if source not in figures]
+    stems = [composed(s) for s, name in zip(stems, several, strict=True) if name not in figures]
+    folders = [sys.intern(split_name(source)[0]) for source in sources]
+    names = labels_in_names(stems, [several[source] for source in sources])
     in_folders = None if asked is LabelSource.NAMES else _by_folder(folders, names, asked)
     if in_folders:
         labels, source, rule = in_folders, LabelSource.FOLDERS, "the names of the folders"
@@ -59,27 +98,27 @@ def by_path(sources: list[str], several: list[bool], asked: LabelSource) -> Path
             )
         labels, source, rule = names.labels, LabelSource.NAMES, "file names less their numbers"
     elif asked is LabelSource.AUTO:
-        return PathLabels(LabelSource.NONE, [None] * len(sources), "")
+        return PathLabels(LabelSource.NONE, dict.fromkeys(several), "", figures)
     else:
         raise DatasetError(f"the {asked} give fewer than two classes; try --label-pattern")
-    # A few files outside every class and named unlike shapes are figures. More are unlabelled.
-    odd = {
-        name
-        for name, label, folder, stem in zip(sources, labels, folders, stems, strict=True)
-        if is_odd(label, stem)
-        and not (in_folders and re.search(r"\d", stem))
-        and not words.UNLABELLED_FOLDER.fullmatch(last := folder.rpartition("/")[2])
-        and not (in_folders and words.SPLIT.fullmatch(last))
-    }
-    return PathLabels(source, labels, rule, odd if len(odd) <= max(3, len(sources) / 10) else set())
+    found = dict.fromkeys(figures) | dict(zip(sources, labels, strict=True))
+    if asked is not LabelSource.FOLDERS:
+        figures |= oddly_named(found, by_folder=bool(in_folders))
+    return PathLabels(source, found, rule, figures)
 
 
 def _by_folder(
     folders: list[str], names: NameLabels, asked: LabelSource
 ) -> list[str | None] | None:
-    steps = telling_folders(set(folders))
+    literal = asked is LabelSource.FOLDERS
+    steps = telling_folders(set(folders), literal=literal)
     if len({path[0] for path in steps.values() if path}) < 2:
-        return None
+        # Words such as "original" and "new" are classes after all, if nothing else is.
+        last = last_folders(set(folders))
+        classes = set(last.values()) - {None}
+        are_versions = not names and all(words.VERSION.fullmatch(str(each)) for each in classes)
+        is_usable = len(classes) > 1 and (literal or are_versions)
+        return [last[folder] for folder in folders] if is_usable else None
     named: dict[str, set[str]] = defaultdict(set)
     for folder, label in zip(folders, names.labels, strict=True):
         if label:
@@ -92,11 +131,11 @@ def _by_folder(
             "--label-pattern '^([^/]+)/' for the top folder, or '([^/]+)/[^/]+$' for the last"
         )
     labels = [steps[folder][depth] if steps[folder] else None for folder in folders]
-    if asked is LabelSource.AUTO and names and not names.doubt:
+    if not literal and names and not names.doubt:
         if labels.count(None) > len(labels) / 2 and names.labels.count(None) < len(labels) / 2:
             pairs = zip(labels, names.labels, strict=True)
             if len({name for label, name in pairs if name and not label}) > 1:
-                return None  # classes by name, beside a few folders
+                return None  # The classes are in the names, beside a few folders.
         _check_agreement(labels, names.labels)
     return labels
 

@@ -1,137 +1,232 @@
-"""Labels and groups from tables."""
+"""Reading the rows of label tables against a set's shapes."""
 
 import re
 import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
-from shapeyard.datasets.entry import Entry
+from shapeyard.datasets.entry import Content, Entry
 from shapeyard.datasets.files.file import File, composed, split_name
-from shapeyard.datasets.files.rows import cell, first_rows, rows_of
+from shapeyard.datasets.files.rows import MISSING, Grid, Row, cell, grids_of, plain_heading
+from shapeyard.datasets.labels.class_columns import marked_class
 from shapeyard.datasets.labels.columns import Columns, find_columns
 from shapeyard.datasets.labels.matching import Fit, NameIndex
+from shapeyard.datasets.objects.options import Objects
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import DatasetError
 
 _ROWS_TO_TELL = 500
-#: How R, pandas, Excel and databases write an empty cell.
-_MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>"}
 _WHOLE = re.compile(r"(-?\d+)\.0")
+
+
+class Naming(Enum):
+    """What the rows of a table name."""
+
+    FILES = auto()
+    #: The photograph that shapes were traced on, or the shapes' own names.
+    ALIASES = auto()
+    #: The items of a set's only file.
+    ITEMS = auto()
 
 
 @dataclass(frozen=True)
 class LabelTable:
-    file: File
-    delimiter: str
+    grid: Grid
     columns: Columns
+    naming: Naming
+    #: How many of its first rows name a shape.
+    matches: int
 
 
-class _Said(NamedTuple):
-    label: str | None
-    group: str | None
-    fit: Fit
+class RowValues(NamedTuple):
+    """What a table says of a shape."""
+
+    label: str | None = None
+    group: str | None = None
 
 
-class Tables:
-    """Reads tables against a set's entries. Rows name files, or the items of a set's only file."""
+#: How a row names a shape, that name, and the row's item, which may be empty.
+_Key = tuple[Naming, str, str]
+
+
+class LabelTables:
+    """Collects what tables say of a set's entries."""
 
     def __init__(self, entries: list[Entry], reading: Reading) -> None:
         self._reading = reading
-        self._sources = NameIndex(list(dict.fromkeys(entry.source for entry in entries)))
+        sources = list(dict.fromkeys(entry.source for entry in entries))
+        self._indexes = {Naming.FILES: NameIndex(sources)}
+        if aliases := list(dict.fromkeys(entry.alias for entry in entries if entry.alias)):
+            self._indexes[Naming.ALIASES] = NameIndex(aliases)
+        if len(sources) == 1 and any(entry.item for entry in entries):
+            self._indexes[Naming.ITEMS] = NameIndex([entry.item for entry in entries])
         self._has_items = any(entry.item for entry in entries)
-        one_file = len(self._sources.names) == 1 and self._has_items
-        self._items = NameIndex([entry.item for entry in entries]) if one_file else None
-        self._said: dict[str | tuple[str, str], _Said] = {}
-        self._alike: dict[_Said, _Said] = {}
+        #: By naming and name, and then by item. Equal rows share one value, to save memory.
+        self._whole: dict[Naming, dict[str, tuple[RowValues, Fit]]] = defaultdict(dict)
+        self._by_item: dict[tuple[Naming, str], dict[str, tuple[RowValues, Fit]]] = {}
+        self._shared: dict[tuple[RowValues, Fit], tuple[RowValues, Fit]] = {}
 
-    def open(self, file: File) -> LabelTable | None:
-        """None if it is not about these shapes."""
-        for index in filter(None, (self._sources, self._items)):
-            delimiter, rows = first_rows(file, index.key, _ROWS_TO_TELL)
-            in_order = index is self._items
-            columns = find_columns(file.name, rows, index, self._reading, in_order=in_order)
-            if columns and (in_order or not self._items or columns.item is not None):
-                return LabelTable(
-                    file, delimiter, replace(columns, item=None) if in_order else columns
-                )
-        return None
+    def open(self, file: File) -> list[LabelTable]:
+        """Return the tables of a file, or of its sheets, that may be about these shapes."""
+        tables = [table for grid in grids_of(file, self._merit) if (table := self._open(grid))]
+        return [table for table in tables if table.matches] or tables[:1]
+
+    def _merit(self, rows: list[Row]) -> tuple[int, int]:
+        """Prefer the delimiter that sets the most names apart."""
+        split = [row for row in rows if len(row) > 1]
+        indexes = self._indexes.values()
+        named = sum(any(index.key(c) for index in indexes for c in row[:20]) for row in split)
+        return named, max(Counter(map(len, split)).values(), default=0)
+
+    def _open(self, grid: Grid) -> LabelTable | None:
+        rows, tables = grid.first_rows(_ROWS_TO_TELL), []
+        for naming, index in self._indexes.items():
+            by_items = naming is Naming.ITEMS
+            columns = find_columns(grid.name, rows, index, self._reading, in_order=by_items)
+            if not columns:
+                continue
+            if naming is Naming.FILES and Naming.ITEMS in self._indexes and columns.item is None:
+                continue
+            matches = sum(bool(index.key(cell(row, columns.name))) for row in rows[columns.skip :])
+            columns = replace(columns, item=None) if by_items else columns
+            tables.append(LabelTable(grid, columns, naming, matches))
+
+        def merit(table: LabelTable) -> tuple[int, bool, bool]:
+            heading = plain_heading(cell(table.columns.headings, table.columns.name))
+            by_items = table.naming is Naming.ITEMS
+            is_own_id = heading in ("id", "fid", "item") or not table.matches
+            return table.matches, table.columns.item is not None, by_items and is_own_id
+
+        return max(tables, key=merit, default=None)
 
     def read(self, table: LabelTable, label: int | None) -> tuple[int, int]:
-        """Take in a table's rows. Returns how many of them name a shape, and how many do not."""
-        file, columns = table.file, table.columns
-        items = self._items if columns.item is None else None
-        index = items or self._sources
-        folder, stem, _ = split_name(file.name)
+        """Take in a table's rows. Return how many of them name a shape, and how many do not."""
+        grid, columns, index = table.grid, table.columns, self._indexes[table.naming]
+        folder, stem, _ = split_name(grid.file.name)
         matched = unmatched = 0
-        for position, (line, row) in enumerate(
-            islice(rows_of(file, table.delimiter), columns.skip, None)
-        ):
-            where = f"{file.name}, line {line}"
-            name, values = cell(row, columns.name), [cell(row, c) for c in (label, columns.group)]
-            genus = _value(cell(row, columns.genus))
-            if genus and _value(values[0]) and not _has_genus(values[0], genus):
-                values[0] = f"{genus} {values[0]}"
-            if "\ufffd" in name + "".join(values):
+        for position, (line, row) in enumerate(islice(grid.rows(), columns.skip, None)):
+            where, name = f"{grid.name}, line {line}", cell(row, columns.name)
+            texts = [cell(row, label), cell(row, columns.group)]
+            if "\ufffd" in name + "".join(texts):
                 raise DatasetError(f"{where}: the text is not UTF-8; save the table as CSV UTF-8")
-            if any("\n" in value for value in (name, *values)):
+            if any("\n" in text for text in (name, *texts)):
                 raise DatasetError(f"{where}: a cell runs over several lines; is a quote unclosed?")
             if columns.name is None:
                 numbers, fit = [position][: len(index.names) - position], ()  # type: list[int], Fit
             else:
-                numbers, fit = index.find(name, (folder, stem.partition("_")[0], values[0]))
-            if len({split_name(index.names[number])[0] for number in numbers}) > 1:
-                first, second = (index.names[number] for number in (numbers[0], numbers[-1]))
-                raise DatasetError(
-                    f"{where}: {name!r} could be {first} or {second}; add folders to the names"
-                )
-            if numbers and columns.headings and any(map(str.strip, row[len(columns.headings) :])):
-                raise DatasetError(
-                    f"{where}: the row has more cells than the header; "
-                    f"put quotes round any cell that holds {table.delimiter!r}"
-                )
-            item = cell(row, columns.item) if self._has_items else ""
-            said = _Said(_value(values[0]), _value(values[1]), fit)
-            for found in (index.names[number] for number in numbers):
-                key = (self._sources.names[0], found) if items else (found, item) if item else found
-                self._take(key, self._alike.setdefault(said, said), where)
+                numbers, fit = index.find(name, (folder, stem.partition("_")[0], texts[0]))
             matched, unmatched = matched + bool(numbers), unmatched + (not numbers)
+            if numbers:
+                names = [index.names[number] for number in numbers]
+                _check_row(table, row, names, where)
+                values = RowValues(_label_in(row, label, columns, where), label_value(texts[1]))
+                for found in names:
+                    key = table.naming, found, label_value(cell(row, columns.item)) or ""
+                    self._take(key, self._shared.setdefault((values, fit), (values, fit)), where)
+        grid.file.check_unchanged()
         # A table that counts from 1 where a stack counts from 0 would shift every label.
-        if items and (unmatched or (columns.name is None and matched != len(index.names))):
+        is_counted = table.naming is Naming.ITEMS and index.names[0].rpartition("/")[2].isdecimal()
+        is_shifted = (
+            is_counted and unmatched and (columns.name is None or matched < len(index.names))
+        )
+        if is_shifted or (columns.name is None and (unmatched or matched != len(index.names))):
             raise DatasetError(
-                f"{file.name} has {matched + unmatched:,} rows that do not pair up with the items "
-                f"{index.names[0]} to {index.names[-1]} of {self._sources.names[0]}; give it one "
-                "row for each, or pass --labels-from none"
+                f"{grid.name} has {matched + unmatched:,} rows that do not pair up with the items "
+                f"{index.names[0]} to {index.names[-1]} of {self._indexes[Naming.FILES].names[0]}; "
+                "give it one row for each, or pass --labels-from none"
             )
         return matched, unmatched
 
-    def _take(self, key: str | tuple[str, str], said: _Said, where: str) -> None:
-        before = self._said.get(key, said)
-        for old, new in ((before.label, said.label), (before.group, said.group)):
-            if old and new and old != new and before.fit[:2] == said.fit[:2]:
-                name = key if isinstance(key, str) else " item ".join(key)
+    def _take(self, key: _Key, said: tuple[RowValues, Fit], where: str) -> None:
+        naming, name, item = key
+        rows = self._by_item.setdefault((naming, name), {}) if item else self._whole[naming]
+        (old, old_fit), (new, new_fit) = rows.get(item or name, said), said
+        for before, now in zip(old, new, strict=True):
+            if before and now and before != now and old_fit[:2] == new_fit[:2]:
                 raise DatasetError(
-                    f"{where}: {name} is {new!r} here but {old!r} in an earlier row; "
-                    "remove one, or choose one table with --labels"
+                    f"{where}: {name}{item and f' item {item}'} is {now!r} here but {before!r} in "
+                    "an earlier row; remove one, or choose one table with --labels"
                 )
-        worse, better = sorted((before, said), key=lambda each: each.fit[:2])
-        if worse != better:
-            better = _Said(better.label or worse.label, better.group or worse.group, better.fit)
-        self._said[key] = better
+        if old != new:
+            (worse, _), (better, fit) = sorted(((old, old_fit), said), key=lambda each: each[1][:2])
+            said = RowValues(*(a or b for a, b in zip(better, worse, strict=True))), fit
+        rows[item or name] = said
 
-    def said_of(self, entry: Entry) -> tuple[str | None, str | None]:
-        """The label and the group."""
-        said = self._said.get((entry.source, entry.item)) or self._said.get(entry.source)
-        return (said.label, said.group) if said else (None, None)
+    def applied(self, entries: list[Entry], *, labels: bool) -> Iterator[Entry]:
+        """Yield the entries with the groups, and if wanted the labels, that the tables gave."""
+        # With one row for each picture, a column such as "item" or "index" numbers no objects.
+        numbers_objects = self._reading.objects is Objects.EACH or any(
+            len(rows) > 1 for rows in self._by_item.values()
+        )
+        for entry in entries:
+            values, objects = self._values_of(entry)
+            if objects and not (numbers_objects or self._has_items):
+                values, objects = next(iter(objects.values())), {}
+            entry = entry.marked(
+                values.label if labels else entry.label, values.group or entry.group
+            )
+            if objects:
+                rows = ((item, v.label if labels else None, v.group) for item, v in objects.items())
+                entry = replace(entry, objects=tuple(rows))
+            yield entry
+
+    def _values_of(self, entry: Entry) -> tuple[RowValues, dict[str, RowValues]]:
+        """Return what is said of an entry, and by item of the objects yet to be found in it."""
+        names = {Naming.ITEMS: entry.item, Naming.FILES: entry.source, Naming.ALIASES: entry.alias}
+        objects: dict[str, RowValues] = {}
+        for naming, name in names.items() if self._by_item else ():
+            rows = self._by_item.get((naming, name or ""), {})
+            if entry.item in rows:
+                return rows[entry.item][0], {}
+            if entry.content is Content.PIXELS:
+                objects |= {
+                    item.rpartition("/")[2]: values
+                    for item, (values, _) in rows.items()
+                    if item.rpartition("/")[0] == entry.item
+                }
+            elif len(rows) == 1 and not entry.item:
+                return next(iter(rows.values()))[0], {}
+        for naming, whole in self._whole.items():
+            if said := whole.get(names[naming] or ""):
+                return said[0], objects
+        return RowValues(), objects
 
 
-def _has_genus(species: str, genus: str) -> bool:
-    """In full or by its initial."""
-    return species.casefold().startswith((genus.casefold(), f"{genus[0].casefold()}."))
+def _check_row(table: LabelTable, row: Row, names: list[str], where: str) -> None:
+    headings = table.columns.headings
+    if len({split_name(name)[0] for name in names}) > 1:
+        raise DatasetError(
+            f"{where}: {cell(row, table.columns.name)!r} could be {names[0]} or {names[-1]}; "
+            "add folders to the names"
+        )
+    if headings and table.grid.sheet is None and any(map(str.strip, row[len(headings) :])):
+        raise DatasetError(
+            f"{where}: the row has more cells than the header; "
+            f"put quotes round any cell that holds {table.grid.delimiter!r}"
+        )
 
 
-def _value(text: str) -> str | None:
-    if text in _MISSING:
+def _label_in(row: Row, column: int | None, columns: Columns, where: str) -> str | None:
+    if column in columns.classes:
+        return label_value(marked_class(row, columns.classes, where))
+    label, genus = label_value(cell(row, column)), label_value(cell(row, columns.genus))
+    # A species may have its genus already, in full or by its initial.
+    if (
+        label
+        and genus
+        and not label.casefold().startswith((genus.casefold(), f"{genus[0].casefold()}."))
+    ):
+        return sys.intern(f"{genus} {label}")
+    return label
+
+
+def label_value(text: str) -> str | None:
+    """Return the label that a cell means, and None for an empty one."""
+    if text in MISSING:
         return None
     # pandas writes class 3 as 3.0 once any cell of its column is empty.
     whole = _WHOLE.fullmatch(text)

@@ -1,6 +1,7 @@
 """Polygons as a silhouette, drawn at one size whatever their unit."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from shapeyard.ragged import Array, Ragged
 #: until it is this thick.
 _SIDE, _MAX_ZOOM, _THICKNESS = 384, 6, 12
 _MARGIN = 2
+_POINTS_TO_TELL = 200
 #: Points are rounded to this share of a pixel, so that a change of unit changes no pixel.
 _GRID = 2.0**-12
 
@@ -36,6 +38,8 @@ def draw_polygons(polygons: Polygons, axes: Axes, decoding: Decoding) -> Silhoue
     points = points * stretch - corner
     if (extent := points.max()) < 1e-100:
         raise UnusableShapeError("blank: the outline encloses no area")
+    if _is_tangled(points[: polygons.rings.lengths[0]] / extent):
+        raise UnusableShapeError("its points do not follow an outline: their path keeps crossing")
     side = _SIDE
     rings, mask = _filled(polygons, points * (side / extent))
     if (zoom := _zoom_for(mask)) > 1:
@@ -50,6 +54,18 @@ def draw_polygons(polygons: Polygons, axes: Axes, decoding: Decoding) -> Silhoue
     x_step, y_step = (step / stretch).tolist()
     placement = Placement(x, y, x_step, y_step, step * axes.scale, axes.unit)
     return _in_its_image(Silhouette(mask, placement=placement), polygons.rings.values, axes)
+
+
+def axes_note(found: Iterable[Axes], decoding: Decoding) -> str | None:
+    """Say in a sentence how outlines with these axes are read."""
+    ways = set()
+    for axes in (_as_asked(each, decoding) for each in found):
+        way = f"y points {'down' if axes.y_down else 'up'}, and measures are in "
+        unit = "the file's own units" if axes.unit == OWN_UNITS else axes.unit
+        ways.add(
+            way + ("degrees of latitude (--coordinates planar overrides)" if axes.degrees else unit)
+        )
+    return f"Outlines: {'; '.join(sorted(ways))}." if ways else None
 
 
 def _as_asked(axes: Axes, decoding: Decoding) -> Axes:
@@ -70,6 +86,18 @@ def _unwrapped(points: Array) -> Array:
     if longitudes.min() < -170 and longitudes.max() > 170 and np.ptp(longitudes % 360) < 180:
         return np.column_stack([longitudes % 360, points[:, 1]])
     return points
+
+
+def _is_tangled(ring: Array) -> bool:
+    """Tell whether long steps cross each other all over, as those between unordered points do."""
+    ring = ring[:_POINTS_TO_TELL] @ (1, 1j)
+    steps = np.diff(ring)
+    if len(steps) < 10 or np.median(np.abs(steps)) < 0.1:
+        return False
+    # The side of each step on which each point lies.
+    sides = np.sign(np.round((steps.conj()[:, None] * (ring - ring[:-1, None])).imag, 9))
+    straddles = sides[:, 1:] * sides[:, :-1] < 0
+    return bool(np.count_nonzero(straddles & straddles.T) > len(steps))
 
 
 def _filled(polygons: Polygons, pixels: Array) -> tuple[Ragged, Array]:

@@ -61,6 +61,7 @@ class Polygons:
     def of_points(cls, points: Array) -> Self:
         """Take (n, 2) points. Rows of NaN part closed rings, and are otherwise left out."""
         check_points(len(points))
+        points = _without_padding(points)
         known = ~np.isnan(points).any(axis=1)
         if known.all():
             return cls.of([[points]])
@@ -69,6 +70,16 @@ class Polygons:
         if len(pieces) > 1 and all(map(is_closed, pieces)):
             return cls.nested(pieces)
         return cls.of([[points[known]]])
+
+
+def _without_padding(points: Array) -> Array:
+    """Drop the rows of 0 or -1 that bring the outlines of a stack to one length."""
+    if len(points) < 5 or points[-1].tolist() not in ([0, 0], [-1, -1]):
+        return points
+    own = points[: len(points) - int((points[::-1] == points[-1]).all(axis=1).argmin())]
+    # An outline may truly end at the origin. It then gets there, and on, by its usual steps.
+    is_far = len(own) > 7 and np.hypot(*(own[[0, -1]] - points[-1]).T).min() > 2 * reach_of(own)
+    return own if is_far and is_closed(own) else points
 
 
 def check_points(count: int) -> None:
@@ -93,7 +104,7 @@ def nesting(rings: Sequence[Array]) -> list[list[int]]:
         return [[0]]
     if len(rings) > _MAX_NESTED_RINGS:
         raise UnusableShapeError(f"the outline is over the limit of {_MAX_NESTED_RINGS:,} rings")
-    import shapely  # type: ignore[import-untyped,unused-ignore]
+    import shapely
 
     usable = [n for n, ring in enumerate(rings) if len(ring) > 2 and np.isfinite(ring).all()]
     areas = {number: shapely.Polygon(rings[number]) for number in usable}

@@ -47,6 +47,21 @@ def open_image(stream: IO[bytes]) -> Image.Image:
     return image
 
 
+def upright_size(stream: IO[bytes]) -> tuple[int, int]:
+    """Return the height and the width of an image as it is shown, from its header."""
+    is_tiff = stream.read(4) in TIFF_SIGNATURES
+    stream.seek(0)
+    if is_tiff:
+        size, orientation = TiffImages(stream).first_size()
+    else:
+        image = open_image(stream)
+        # A PNG's getexif would decode the pixels, to look for tags behind them.
+        exif = Image.Image.getexif(image)
+        size, orientation = (image.height, image.width), exif.get(ORIENTATION_TAG, 1)
+    height, width = upright(np.broadcast_to(0, size), orientation).shape
+    return height, width
+
+
 def samples_of(content: bytes) -> Samples:
     """Decode a file that holds one image, and turn it upright."""
     if content.startswith(TIFF_SIGNATURES):

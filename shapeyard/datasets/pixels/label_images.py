@@ -31,6 +31,8 @@ class Likeness(Enum):
     APART = auto()
     #: A few cells in arbitrary tones touch, and may be one object.
     DOUBTFUL = auto()
+    #: It is read as a label image only if the user or a tool says that it is one.
+    UNLIKE = auto()
 
 
 class LabelImage(NamedTuple):

@@ -55,6 +55,11 @@ class TiffImages:
         self.is_cut_short |= 1 < room < stated
         return max(1, min(stated, room))
 
+    def first_size(self) -> tuple[tuple[int, int], int]:
+        """Return the stored height and width of the first image, and its orientation."""
+        page = self._pages[0]
+        return (page.imagelength, page.imagewidth), page.tags.valueof(ORIENTATION_TAG, 1)
+
     def samples(self, index: int) -> Samples:
         page = self._pages[index // self._planes]
         check_pixels(page.imagedepth * page.imagelength, page.imagewidth)

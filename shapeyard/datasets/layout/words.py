@@ -4,13 +4,13 @@ import re
 
 
 def _any_of(words: str) -> re.Pattern[str]:
-    """Matches a name made only of these words, joined by separators or followed by numbers."""
+    """Match a name made only of these words, joined by separators or followed by numbers."""
     word = f"(?:{'|'.join(sorted(words.split(), key=len, reverse=True))})s?"
     return re.compile(rf"[\W_\d]*+(?:{word}[\W_\d]*+){{1,6}}", re.IGNORECASE)
 
 
 def _one_of(words: str) -> re.Pattern[str]:
-    """Finds one of these words within a name, set apart by separators, digits or a capital."""
+    """Find one of these words within a name, set apart by separators, digits or a capital."""
     word = f"(?i:(?:{'|'.join(sorted(words.split(), key=len, reverse=True))})s?)"
     return re.compile(f"(?:(?<![A-Za-z])|(?=[A-Z][a-z])){word}(?![a-z])")
 
@@ -26,14 +26,12 @@ _WITHOUT_LABEL = (
     "unlabelled unlabeled unsorted unclassified unidentified query to.?(?:label|classify|predict)"
 )
 _CAMERA = "img image im dsc dscn dscf imgp pxl scan photo pic picture untitled"
-_FIGURES = (
-    "fig figure plot chart screenshot thumb thumbnail preview overview montage doc contact sheet "
-    "confusion matrix legend logo readme"
-)
 
 SPLIT = _any_of(_SPLITS)
-#: A folder that only organises.
-STRUCTURE = _any_of(f"{_SPLITS} {_CONTAINERS} {_MASKS} {_WITHOUT_LABEL} shape new")
+#: Such a folder only organises, unless it stands beside folders with other names.
+ORGANISING = _any_of(f"{_SPLITS} {_CONTAINERS} {_MASKS} {_WITHOUT_LABEL} shape new")
+#: These are classes too, where nothing else gives any.
+VERSION = _any_of("original raw new")
 MASK_WORD, PHOTO_WORD = _one_of(_MASKS), _one_of(_PHOTOS)
 _ROLE_WORD = _one_of(f"{_MASKS} {_PHOTOS}")
 #: A folder for masks or for photographs, such as train_masks or JPEGImages.
@@ -43,15 +41,15 @@ UNLABELLED_FOLDER = _any_of(_WITHOUT_LABEL)
 UNLABELLED_NAME = _any_of(f"{_CAMERA} {_WITHOUT_LABEL} unknown test")
 GENERIC_NAME = _any_of(
     f"{_CAMERA} {_SPLITS} {_CONTAINERS} {_MASKS} {_WITHOUT_LABEL} "
-    "shape sample specimen object frame slice page crop stack array arr x chain code unknown"
+    "shape sample specimen object frame slice page crop stack array arr x chain code unknown "
+    "outline contour roi roiset"
 )
 #: Numbered like this, even such words are classes.
 NUMBERED_CLASS = re.compile(r"(shape|label|object)[\W_]?\d{1,3}", re.IGNORECASE)
-FIGURE = _any_of(_FIGURES)
 #: A text file for people, whose numbers are neither chains nor names.
 PROSE = _any_of("readme license licence copying citation changelog")
 
 
 def without_role(name: str) -> str:
-    """What img_7, mask_7 and 7-seg have in common."""
+    """Return what img_7, mask_7 and 7-seg have in common."""
     return re.sub(r"[\W_]+", "_", _ROLE_WORD.sub("", name)).strip("_").casefold()

@@ -1,0 +1,19 @@
+"""The properties that `shapeyard export` writes beside outlines, so that they read back."""
+
+from collections.abc import Mapping
+
+from shapeyard.datasets.outlines.polygons import DEGREES, Axes
+
+
+def exported_axes(properties: Mapping[str, str]) -> Axes | None:
+    """Return the axes that the properties ``y_axis``, ``unit`` and ``scale`` state, if any."""
+    if properties.get("y_axis") not in ("up", "down"):
+        return None
+    unit = properties.get("unit") or Axes().unit
+    scale = float((properties.get("scale") or "1").replace(",", "."))
+    return Axes(properties["y_axis"] == "down", unit, scale, degrees=unit == DEGREES.unit)
+
+
+def exported_text(text: str) -> str:
+    """Take off the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    return text[1:] if text[:1] == "'" and text[1:].lstrip()[:1] in tuple("=+-@") else text

@@ -1,0 +1,1 @@
+"""Step 2: what each file is, and which files hold the shapes."""

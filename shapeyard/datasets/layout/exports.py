@@ -1,0 +1,176 @@
+"""The exports of segmentation tools, each recognised by its own manifest or structure."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from shapeyard.datasets.files.file import File, split_name
+from shapeyard.datasets.files.suffixes import IMAGE_SUFFIXES, JPEG_SUFFIXES
+from shapeyard.datasets.formats.class_masks import Legend
+from shapeyard.datasets.layout.legends import MANIFESTS, NAME_LISTS, PASCAL_VOC, read_legend
+from shapeyard.datasets.layout.photographs import beside_their_masks
+
+_VOC_FOLDER = re.compile(
+    r"(?P<root>.*/|)(?:Segmentation(?P<role>Class|Object)(?P<form>PNG|Aug|Npy|Visualization|)"
+    r"|JPEGImages|ImageSets|Annotations)/(?P<rest>.*)"
+)
+#: What Cellpose and ilastik add to the name of a micrograph. The first that is there is read.
+_RESULTS = ("cp_masks", "masks", "Object Identities", "Object Predictions", "Simple Segmentation")
+_BY_PRODUCTS = (
+    *("cp_outlines", "cp_output", "cp_flows", "cp_dP", "outlines", "flows", "dP", "rois", "seg"),
+    *("Probabilities", "Object Probabilities", "Uncertainty", "Labels"),
+)
+_ENDING = re.compile(
+    "(.+?)_({})".format("|".join(_RESULTS + _BY_PRODUCTS).replace(" ", "[ _]")) + r"(?:_\d+)?"
+)
+
+
+class ClassMaskFiles(NamedTuple):
+    """A mask of classes, which may go with a mask of objects."""
+
+    classes: File
+    legend: Legend
+    objects: File | None = None
+
+
+@dataclass
+class Exports:
+    """What tools' exports say of a set's files, by their names."""
+
+    tools: list[str] = field(default_factory=list)
+    class_masks: dict[str, ClassMaskFiles] = field(default_factory=dict)
+    label_images: set[str] = field(default_factory=set)
+    #: The name of the image that a mask was made from.
+    aliases: dict[str, str] = field(default_factory=dict)
+    #: Photographs, and other views of the same shapes.
+    left_out: set[str] = field(default_factory=set)
+    #: Files that are read on behalf of others.
+    manifests: set[str] = field(default_factory=set)
+
+    def legend_beside(self, file: File, folder: str, names: tuple[str, ...]) -> Legend | None:
+        for found in filter(None, (file.beside(folder + name) for name in names)):
+            if legend := read_legend(found):
+                self.manifests.add(found.name)
+                return legend
+        return None
+
+    def is_settled(self, name: str) -> bool:
+        return name in self.class_masks or name in self.left_out or name in self.manifests
+
+
+def recognise_exports(files: list[File], *, values_are_classes: bool) -> Exports:
+    exports = Exports()
+    _voc(files, exports)
+    _microscopy(files, exports)
+    _with_legends(files, exports, MANIFESTS + (NAME_LISTS if values_are_classes else ()))
+    if values_are_classes:
+        _all_as_class_masks(files, exports, Legend())
+    return exports
+
+
+def _is_exact_image(file: File) -> bool:
+    return file.suffix in IMAGE_SUFFIXES and file.suffix not in JPEG_SUFFIXES
+
+
+def _voc(files: list[File], exports: Exports) -> None:
+    """Read SegmentationClass/ and SegmentationObject/, as VOC, CVAT and LabelMe have them."""
+    roots: dict[object, list[tuple[File, re.Match[str]]]] = defaultdict(list)
+    for file in files:
+        # The key has the folders above the set too, so SegmentationClass/ may be named itself.
+        if match := _VOC_FOLDER.fullmatch(file.key.replace("\\", "/")):
+            roots[file.place, match["root"]].append((file, match))
+    for found in roots.values():
+        masks: dict[str, dict[str, File]] = {"Class": {}, "Object": {}}
+        for file, match in found:
+            if match["role"] and match["form"] != "Visualization" and _is_exact_image(file):
+                masks[match["role"]].setdefault(match["rest"].rpartition(".")[0], file)
+        if not masks["Class"]:
+            continue
+        file, match = found[0]
+        up = "../" * (match["rest"].count("/") + 1)
+        legend = exports.legend_beside(file, up, MANIFESTS + NAME_LISTS)
+        legend = legend or (PASCAL_VOC if re.search(r"VOC20\d\d/$", match["root"]) else Legend())
+        exports.tools.append("PASCAL VOC's folders")
+        for name, classes in masks["Class"].items():
+            objects = masks["Object"].pop(name, None)
+            exports.class_masks[(objects or classes).name] = ClassMaskFiles(
+                classes, legend, objects
+            )
+        exports.label_images |= {file.name for file in masks["Object"].values()}
+        for file, _ in found:
+            if file.name not in exports.class_masks and file.name not in exports.label_images:
+                is_image = file.suffix in IMAGE_SUFFIXES
+                (exports.left_out if is_image else exports.manifests).add(file.name)
+
+
+def _microscopy(files: list[File], exports: Exports) -> None:
+    """Read the results that Cellpose and ilastik save under the name of each micrograph."""
+    wells: dict[tuple[str, str], list[tuple[str, File]]] = defaultdict(list)
+    for file in files:
+        if "_" in file.name and (match := _ENDING.fullmatch(file.stem)):
+            ending = next(
+                e
+                for e in _RESULTS + _BY_PRODUCTS
+                if e.replace(" ", "_") == match[2].replace(" ", "_")
+            )
+            wells[split_name(file.name)[0], match[1]].append((ending, file))
+    stems, read = set(), set()
+    for (_, stem), found in wells.items():
+        results = [
+            (ending, file) for ending, file in found if ending in _RESULTS and _is_exact_image(file)
+        ]
+        if not results:
+            continue
+        best = min((ending for ending, _ in results), key=_RESULTS.index)
+        chosen = [file for ending, file in results if ending == best]
+        predictions = [file for ending, file in results if ending == "Object Predictions"]
+        for number, file in enumerate(chosen):
+            exports.aliases[file.name] = stem
+            if best.startswith("Object") and len(predictions) == len(chosen):
+                objects = file if best == "Object Identities" else None
+                exports.class_masks[file.name] = ClassMaskFiles(
+                    predictions[number], Legend(), objects
+                )
+            elif best == "Simple Segmentation":
+                exports.class_masks[file.name] = ClassMaskFiles(file, Legend())
+            elif best != "masks":
+                exports.label_images.add(file.name)
+        read |= {file.name for file in chosen}
+        exports.left_out |= {file.name for _, file in found} - read
+        stems.add(stem)
+        if best != "masks":
+            exports.tools.append("Cellpose's masks" if best == "cp_masks" else "ilastik's results")
+    images = (
+        [f for f in files if f.suffix in IMAGE_SUFFIXES and f.name not in read] if stems else []
+    )
+    # A micrograph that nobody has segmented yet lies among the others.
+    albums = {split_name(file.name)[::2] for file in images if file.stem in stems}
+    exports.left_out |= {file.name for file in images if split_name(file.name)[::2] in albums}
+
+
+def _with_legends(files: list[File], exports: Exports, names: tuple[str, ...]) -> None:
+    """Read the masks at and below each legend's folder. The nearest legend counts."""
+    found = [file for file in files if file.name.rpartition("/")[2] in names]
+    for file in sorted(found, key=lambda each: -each.name.count("/")):
+        if not exports.is_settled(file.name) and (legend := read_legend(file)):
+            folder = file.name[: file.name.rfind("/") + 1]
+            exports.manifests.add(file.name)
+            exports.tools.append(f"pixel values named by {file.name.removeprefix(folder)}")
+            _all_as_class_masks([f for f in files if f.name.startswith(folder)], exports, legend)
+
+
+def _all_as_class_masks(files: list[File], exports: Exports, legend: Legend) -> None:
+    images = list(_unsettled_images(files, exports))
+    photographs = beside_their_masks([file.name for file in images])
+    for file in images:
+        if _is_exact_image(file) and file.name not in photographs:
+            exports.class_masks[file.name] = ClassMaskFiles(file, legend)
+            exports.label_images.discard(file.name)
+        else:
+            exports.left_out.add(file.name)
+
+
+def _unsettled_images(files: list[File], exports: Exports) -> Iterator[File]:
+    return (f for f in files if f.suffix in IMAGE_SUFFIXES and not exports.is_settled(f.name))

@@ -1,0 +1,99 @@
+"""The files in which segmentation tools name the pixel values of their masks."""
+
+import re
+
+from shapeyard.datasets.files.file import File
+from shapeyard.datasets.files.rows import Row, cell, grids_of, plain_heading
+from shapeyard.datasets.formats.class_masks import Legend
+from shapeyard.datasets.limits import blaming_the_file
+from shapeyard.errors import DatasetError, UnusableShapeError
+
+#: These say by their form that pixel values are classes: Roboflow's, CVAT's and CamVid's.
+MANIFESTS = ("_classes.csv", "labelmap.txt", "label_colors.txt", "class_dict.csv", "classes.csv")
+#: These are bare lists of names, from value 0 on, which count only beside masks of classes.
+NAME_LISTS = ("class_names.txt", "classes.txt")
+PASCAL_VOC = Legend(
+    dict(
+        enumerate(
+            "background aeroplane bicycle bird boat bottle bus car cat chair cow diningtable dog "  # noqa: SIM905
+            "horse motorbike person pottedplant sheep sofa train tvmonitor".split()
+        )
+    ),
+    origin="PASCAL VOC",
+)
+_MAX_BYTES = 2**20
+_VALUE = re.compile("(pixel|gr[ae]y|mask)(value|level|id)?")
+_NAME = re.compile("(class|label|category|)(name|)s?")
+_CVAT_LINE = re.compile(r"(?P<name>[^#].*?):\s*(?P<colour>\d+\s*,\s*\d+\s*,\s*\d+)\s*(:.*)?")
+_CAMVID_LINE = re.compile(r"(?P<colour>\d+\s+\d+\s+\d+)\s+(?P<name>.+)")
+
+
+def read_legend(file: File) -> Legend | None:
+    """Return None for a file that is no legend, though it is named like one."""
+    try:
+        with blaming_the_file("unreadable legend"):
+            if file.size > _MAX_BYTES:
+                return None
+            legend = _from_table(file) if file.suffix == ".csv" else _from_lines(file)
+    except UnusableShapeError:
+        return None
+    file.check_unchanged()
+    if legend and "\ufffd" in "".join([*legend.by_value.values(), *legend.by_colour.values()]):
+        raise DatasetError(f"{file.name}: the text is not UTF-8; save it as UTF-8")
+    return legend
+
+
+def _from_lines(file: File) -> Legend | None:
+    with file.text() as text:
+        lines = [line for line in map(str.strip, text) if line and not line.startswith("#")]
+    if file.name.endswith(NAME_LISTS):
+        # LabelMe's list may begin with the name of -1.
+        names = lines[1:] if lines[:1] == ["__ignore__"] else lines
+        return Legend(dict(enumerate(names)), origin=file.name)
+    found = [
+        m for line in lines if (m := _CVAT_LINE.fullmatch(line) or _CAMVID_LINE.fullmatch(line))
+    ]
+    colours = {_colour(re.findall(r"\d+", each["colour"])): each["name"].strip() for each in found}
+    by_value = dict(enumerate(each["name"].strip() for each in found))
+    return Legend(by_value, colours, file.name) if found else None
+
+
+def _from_table(file: File) -> Legend | None:
+    (grid,) = grids_of(file, lambda rows: sum(map(_is_header, rows)))
+    rows = grid.first_rows(2**16)
+    start = next((number for number, row in enumerate(rows) if _is_header(row)), None)
+    if start is None:
+        return None
+    name, value, channels = _columns(rows[start])
+    numbers = channels or [value]
+    known = [
+        ([cell(row, n).removesuffix(".0") for n in numbers], cell(row, name))
+        for row in rows[start + 1 :]
+    ]
+    known = [(cells, text) for cells, text in known if text and all(map(str.isdecimal, cells))]
+    if channels:
+        by_value = dict(enumerate(text for _, text in known))
+        return Legend(by_value, {_colour(cells): text for cells, text in known}, file.name)
+    return Legend({int(cells[0]): text for cells, text in known}, origin=file.name)
+
+
+def _columns(row: Row) -> tuple[int | None, int | None, list[int | None]]:
+    """Return the columns of the name, of the value, and of red, green and blue."""
+    plain = list(map(plain_heading, row))
+
+    def find(pattern: re.Pattern[str] | str) -> int | None:
+        return next(
+            (n for n, text in enumerate(plain) if text and re.fullmatch(pattern, text)), None
+        )
+
+    channels = [find(pattern) for pattern in ("r|red", "g|green", "b|blue")]
+    return find(_NAME), find(_VALUE), [] if None in channels else channels
+
+
+def _is_header(row: Row) -> bool:
+    name, value, channels = _columns(row)
+    return name is not None and (value is not None or bool(channels))
+
+
+def _colour(channels: list[str]) -> int:
+    return sum(int(text) << shift for text, shift in zip(channels, (0, 8, 16), strict=True))
