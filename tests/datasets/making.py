@@ -8,6 +8,7 @@ from PIL import Image
 from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.options import Reading
+from shapeyard.datasets.pixels.grid import bounding_box
 from shapeyard.errors import UnusableShapeError
 
 
@@ -84,3 +85,36 @@ def placed(silhouette, shape):
     (top, left), (height, width) = silhouette.origin, silhouette.mask.shape
     canvas[top : top + height, left : left + width] = silhouette.mask
     return canvas
+
+
+#: The x and y of an outline that is unlike its mirror image, and its mask with y up.
+HOOK = np.array([(0, 0), (5, 0), (5, 1), (2, 1), (2, 3), (3, 3), (3, 4), (0, 4)], float)
+HOOK_MASK = drawn("###.. ##... ##... #####", scale=20)
+HOOK_AREA = 12
+
+
+def overlap(one, other):
+    """The intersection over the union of two masks, each stretched to fill one square."""
+    first, second = (
+        np.asarray(Image.fromarray(mask[bounding_box(mask)]).resize((200, 200)))
+        for mask in (one, other)
+    )
+    return np.count_nonzero(first & second) / np.count_nonzero(first | second)
+
+
+def area_of(silhouette):
+    assert not isinstance(silhouette, str), silhouette
+    return silhouette.mask.sum() * silhouette.placement.pixel_size**2
+
+
+def sampled(silhouette, x, y):
+    """Whether points, in the coordinates of its file, lie on a shape that came as an outline."""
+    at = silhouette.placement
+    rows, columns = np.rint([(y - at.y) / at.y_step, (x - at.x) / at.x_step]).astype(int) + 1
+    mask = np.pad(silhouette.mask, 1)
+    return mask[rows.clip(0, len(mask) - 1), columns.clip(0, mask.shape[1] - 1)]
+
+
+def is_hook(silhouette, area=HOOK_AREA, *, upside_down=False):
+    expected = HOOK_MASK[::-1] if upside_down else HOOK_MASK
+    return abs(area_of(silhouette) / area - 1) < 0.01 and overlap(silhouette.mask, expected) > 0.97

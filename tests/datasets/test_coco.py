@@ -102,3 +102,17 @@ def test_a_bad_segmentation_is_named_and_the_others_go_on(tmp_path, segmentation
 )
 def test_other_json_is_skipped(tmp_path, text, cause):
     assert cause in only(write(tmp_path, {"a.json": text}))
+
+
+def test_a_crowd_is_no_shape(tmp_path):
+    document = json.loads(coco(SQUARE, SQUARE))
+    document["annotations"][1]["iscrowd"] = 1
+    one, crowd = outcomes(write(tmp_path, {"a.json": json.dumps(document)})).values()
+    assert (one.mask.sum(), crowd[:7]) == (12, "a crowd")
+
+
+def test_the_work_on_many_large_polygons_is_bounded():
+    triangle = [0, 0, 3000, 0, 3000, 3000]
+    assert drawn_from([triangle] * 200, (3000, 3000)).sum() == 3000 * 3001 / 2
+    with pytest.raises(ValueError, match="over the limit of 10,000,000 crossings"):
+        drawn_from([triangle] * 2000, (3000, 3000))

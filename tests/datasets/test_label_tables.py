@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import DatasetError
-from tests.datasets.making import labels_of, write
+from tests.datasets.making import HOOK, is_hook, labels_of, only, outcomes, write
+from tests.datasets.spreadsheets import ods, xlsx
 
 IMAGES = "images/01.png images/02.png images/03.png images/04.png"
 CLEAN = "file,label\n01.png,oak\n02.png,érable\n03.png,oak\n04.png,007\n"
@@ -233,3 +234,87 @@ def test_a_question_mark_or_a_dash_is_a_class_only_among_characters(tmp_path, gi
     rows = (f"0{number}.png,{label}" for number, label in enumerate(given.split(), 1))
     write(write(tmp_path, IMAGES), {"labels.csv": "\n".join(["file,label", *rows])})
     assert list(labels_of(tmp_path).values()) == read
+
+
+@pytest.mark.parametrize(
+    ("sizes", "classes"),
+    [
+        ({"AaBb": 9, "aabb": 3, "Aabb": 3}, 3),
+        ({"ℝ": 9, "R": 1}, 2),
+        ({"Oak": 5, "oak": 5}, 2),
+        ({"oak": 12, "Oak": 2, "OAK": 1}, 1),
+        ({"McIntosh": 9, "Mcintosh": 1}, 1),
+        ({"red oak": 3, "red  oak": 3}, 1),
+    ],
+)
+def test_only_a_rare_slip_of_case_is_forgiven(tmp_path, sizes, classes):
+    labels = [label for label, size in sizes.items() for _ in range(size)]
+    table = "file,label\n" + "".join(f"{n}.png,{label}\n" for n, label in enumerate(labels))
+    write(write(tmp_path, [f"{n}.png" for n in range(len(labels))]), {"t.csv": table})
+    assert set(labels_of(tmp_path).values()) == set(list(sizes)[:classes])
+
+
+@pytest.mark.parametrize(("suffix", "saved"), [("xlsx", xlsx), ("ods", ods)])
+def test_labels_come_from_every_sheet_that_names_the_files(tmp_path, suffix, saved):
+    sheets = {
+        "notes": [["Collected in spring"]],
+        "first": [["Leaves"], ["id", "species", "area"], [1, "oak", 2.5], [2, "érable", 3]],
+        "second": [["file", "label"], ["03.png", 7], ["04.png", "007"]],
+    }
+    write(write(tmp_path, IMAGES), {f"t.{suffix}": saved(sheets)})
+    expected = ["oak", "érable", "7", "007"]
+    assert list(labels_of(tmp_path).values()) == expected
+    assert (
+        list(labels_of(tmp_path / "images", labels=tmp_path / f"t.{suffix}").values()) == expected
+    )
+
+
+def test_a_merged_cell_labels_all_its_rows(tmp_path):
+    rows = [["id", "label"], [1, "oak"], [2], [3], [4]]
+    write(write(tmp_path, IMAGES), {"t.xlsx": xlsx({"s": rows}, merged="B2:B4")})
+    assert list(labels_of(tmp_path).values()) == ["oak", "oak", "oak", None]
+
+
+def test_a_spreadsheet_may_hold_coordinates_and_a_damaged_one_is_named(tmp_path):
+    write(tmp_path, {"a.xlsx": xlsx({"s": [["x", "y"], *HOOK.tolist()]}), "b.xlsx": "text"})
+    assert is_hook(only(tmp_path / "a.xlsx"))
+    assert "unreadable" in only(tmp_path / "b.xlsx")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "filename, oak, y, Unlabeled\n01, 1, 0, 0\n02, 0, 1, 0\n03, 1, 0, 0\n04, 0, 0, 1",
+        "image;area;oak;y\n1;2,5;1,0;0,0\n2;3,5;0,0;1,0\n3;1,5;1,0;0,0\n4;2,5;0,0;0,0\n",
+        "id,label_oak,label_y\n1,True,False\n2,False,True\n3,True,False\n",
+        "file,oak,y,dry\n1,x,,x\n2,,x,x\n3,x,,\n4,,,\n",
+    ],
+)
+def test_a_table_may_have_a_column_for_each_class(tmp_path, table):
+    write(write(tmp_path, IMAGES), {"t.csv": table})
+    assert list(labels_of(tmp_path).values()) == ["oak", "y", "oak", None]
+
+
+def test_a_row_with_two_classes_stops(tmp_path):
+    table = "file,a,b\n" + "".join(f"{n},{n % 2},{int(n % 2 == 0 or n == 5)}\n" for n in range(9))
+    write(write(tmp_path, [f"{n}.png" for n in range(9)]), {"t.csv": table})
+    with pytest.raises(DatasetError, match="line 7: both a and b are marked"):
+        labels_of(tmp_path)
+
+
+def test_rows_with_items_wait_for_the_objects_of_a_picture(tmp_path):
+    table = "file,item,label\n01.png,1,oak\n01.png,2,ash\n02.png,3,oak\n03.png,,elm\n"
+    with open_dataset([write(write(tmp_path, IMAGES), {"t.csv": table})]) as dataset:
+        assert [(entry.label, entry.objects) for entry in dataset.entries[:3]] == [
+            (None, (("1", "oak", None), ("2", "ash", None))),
+            (None, (("3", "oak", None),)),
+            ("elm", ()),
+        ]
+    write(tmp_path, {"t.csv": columns("index,file,label", "{down},0{n}.png,{label}")})
+    assert list(labels_of(tmp_path).values()) == LABELS
+
+
+def test_a_folders_own_table_is_no_input_to_classify(tmp_path):
+    write(write(tmp_path, IMAGES), {"labels.csv": CLEAN, "README.txt": "Leaves", "x.txt": "5 6 7"})
+    assert [source[-5:] for source, _ in outcomes(tmp_path)][4:] == ["x.txt"]
+    assert "gave no labels" in only(tmp_path / "labels.csv")

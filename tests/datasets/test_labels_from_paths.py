@@ -127,3 +127,40 @@ def test_words_that_differ_only_in_case_are_one_class_and_letters_are_not(tmp_pa
     with open_dataset([tmp_path]) as dataset:
         assert [entry.label for entry in dataset.entries] == ["A", "A", "a", "a", *["oak"] * 3]
         assert any("one class: Oak as oak" in note for note in dataset.notes)
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        {"oak": 6, "ash": 6, "fig": 2},
+        {"vase": 6, "sheet": 1, "logo": 1, "plots": 2},
+        {"original": 2, "new": 2, "worn": 2},
+        {"original": 2, "new": 2},
+        {"data": 2, "image": 2, "text": 2},
+        {"AaBb": 9, "aabb": 1, "ℝ": 2, "R": 2, "?": 1},
+    ],
+)
+@pytest.mark.parametrize("source", ["auto", "folders"])
+@pytest.mark.parametrize("parent", ["", "train/"])
+def test_folders_are_classes_whatever_their_names(tmp_path, sizes, source, parent):
+    expected = {f"{parent}{name}/{n}.png": name for name in sizes for n in range(sizes[name])}
+    expected |= {f"test/{name}/9.png": name for name in sizes if parent}
+    assert labels_of(write(tmp_path, list(expected)), labels_from=source) == expected
+
+
+@pytest.mark.parametrize(
+    "names", ["train test", "images masks", "photo label vase", "a query docs"]
+)
+def test_folders_that_the_user_calls_classes_are_taken_literally(tmp_path, names):
+    expected = {f"{name}/tree.png": name for name in names.split()}
+    assert labels_of(write(tmp_path, list(expected)), labels_from="folders") == expected
+
+
+def test_folders_that_may_be_classes_or_photographs_stop(tmp_path):
+    with pytest.raises(DatasetError, match="pass --labels-from folders"):
+        labels_of(write(tmp_path, "photo/1.png label/1.png vase/1.png"))
+
+
+def test_a_class_may_be_spelled_otherwise_in_another_split(tmp_path):
+    write(tmp_path, "train/oak/1.png train/ash/1.png test/Oak/1.png val/oak/1.png")
+    assert sorted(labels_of(tmp_path).values()) == ["ash", "oak", "oak", "oak"]

@@ -95,11 +95,12 @@ def _workbook(file: File) -> Any:
 
 
 def _sheet_rows(file: File, name: str) -> Iterator[tuple[int, Row]]:
-    sheet = _workbook(file).get_sheet_by_name(name)
+    has_merges = file.suffix != ".ods"  # calamine cannot tell there.
+    sheet = _workbook(file).get_sheet_by_name(name, load_merged_cells=has_merges)
     first_row, first_column = sheet.start or (0, 0)
     rows = sheet.to_python()
     # Cells that are merged down a column show one value for all their rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else []:
         if top >= first_row and 0 <= left - first_column < sheet.width:
             merged = rows[top - first_row : bottom - first_row + 1]
             for row in merged[1:]:

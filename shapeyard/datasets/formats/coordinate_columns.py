@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from shapeyard.datasets.files.file import File
-from shapeyard.datasets.files.rows import MISSING, Grid, Row, cell, grids_of, plain_heading
+from shapeyard.datasets.files.rows import Grid, Row, cell, grids_of, plain_heading
 from shapeyard.datasets.formats.numbers import is_number, number_reader
 from shapeyard.datasets.outlines.polygons import DEGREES, IMAGE_AXES, OWN_UNITS, Axes
 from shapeyard.errors import DatasetError
@@ -83,14 +83,17 @@ def _columns(grid: Grid, id_heading: str | None) -> CoordinateColumns | None:
         return None
     width = max(map(len, data))
     # R gives its column of row names no heading.
-    if len(headings) == width - 1 and all(row[-1] for row in data):
+    if len(headings) == width - 1 and _counts_up([row[0] for row in data]):
         headings = ["", *headings]
     values = [[cell(row, column) for row in data] for column in range(width)]
     if pair := _headed_pair(headings) if headed else _unheaded_pair(values):
         x, y, axes = pair
-        if not all(is_number(each) or each in MISSING for each in values[x][:3] + values[y][:3]):
+        if not all(is_number(cell(data[0], n)) for n in (x, y)):
             return None
-        titles = tuple(cell(headings, n) if len(headings) >= width else "" for n in range(width))
+        # Cells beyond a header are left to be reported, since a decimal comma may have split one.
+        width = len(headings) if headed else width
+        values = (values + [[""] * len(data)] * width)[:width]
+        titles = tuple(headings[:width]) if len(headings) >= width else ("",) * width
         found = CoordinateColumns(grid, skip, titles, x, y, axes, headed)
         return _with_roles(found, values, id_heading, whole=len(rows) < ROWS_TO_TELL)
     return None

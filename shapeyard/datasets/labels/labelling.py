@@ -33,7 +33,7 @@ def label(contents: Contents, reading: Reading) -> list[str]:
         return notes
     _label_stacks(contents)
     properties = Properties(entries)
-    reading, heading = _with_properties(entries, properties, reading, notes)
+    reading, heading = _with_properties(contents, properties, reading, notes)
     is_free = not (reading.label_pattern or heading) and reading.labels_from is LabelSource.AUTO
     is_typed = True
     if apply_tables(contents, reading, notes, labels=is_free):
@@ -97,10 +97,10 @@ def _label_stacks(contents: Contents) -> None:
 
 
 def _with_properties(
-    entries: list[Entry], properties: Properties, reading: Reading, notes: list[str]
+    contents: Contents, properties: Properties, reading: Reading, notes: list[str]
 ) -> tuple[Reading, str | None]:
     """Serve the options that name a property. Return the others, and the property of labels."""
-    served: dict[str, None] = {}
+    entries, served = contents.entries, dict[str, None]()
     if names := properties.find(reading.name_column):
         entries[:] = [replace(entry, alias=value_of(names)(entry)) for entry in entries]
         served |= {} if reading.labels else {"name_column": None}
@@ -110,6 +110,11 @@ def _with_properties(
         served["groups"] = None
     if labels := None if reading.labels else properties.find(reading.label_column):
         served["label_column"] = None
+    elif reading.label_column and properties.headings and not (reading.labels or contents.tables):
+        raise DatasetError(
+            f"the shapes have no property {reading.label_column!r} "
+            f"(theirs: {', '.join(properties.headings[:12])})"
+        )
     return reading.model_copy(update=served), labels
 
 

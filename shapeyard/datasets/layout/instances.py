@@ -9,7 +9,7 @@ from shapeyard.datasets.entry import Content, Entry, Skipped
 from shapeyard.datasets.files.file import split_name
 from shapeyard.datasets.layout.contents import Contents
 from shapeyard.datasets.limits import blaming_the_file
-from shapeyard.datasets.pixels.label_images import Likeness, is_numbered
+from shapeyard.datasets.pixels.label_images import LabelImage, Likeness, is_numbered
 from shapeyard.errors import UnusableShapeError
 
 
@@ -29,9 +29,7 @@ def _split(contents: Contents, entry: Entry, *, asked: bool) -> Iterator[Entry]:
             with blaming_the_file("unusable pixel values"):
                 found = contents.label_image(entry)
                 is_known = asked or entry.source in contents.exports.label_images
-                if found and (
-                    is_known or found.likeness is not Likeness.UNLIKE or is_numbered(found.regions)
-                ):
+                if found and (is_known or _belongs(found)):
                     found.regions.check_size()
                     values = found.regions.labels
         except UnusableShapeError as error:
@@ -43,6 +41,15 @@ def _split(contents: Contents, entry: Entry, *, asked: bool) -> Iterator[Entry]:
         yield replace(entry, item=item, image=image, region=value, content=Content.REGION)
     if not values:
         yield entry
+
+
+def _belongs(found: LabelImage) -> bool:
+    """Tell whether it is a label image, or in a set of them, one of a single or of tiny regions."""
+    regions = found.regions
+    if found.likeness is not Likeness.UNLIKE:
+        return True
+    is_clean = len(regions.labels) == 1 or regions.foreground.mean() < 0.5
+    return is_numbered(regions) and bool(is_clean)
 
 
 def _micrographs(contents: Contents) -> set[str]:

@@ -13,9 +13,10 @@ from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.silhouette import Placement, Silhouette
 from shapeyard.ragged import Array, Ragged
 
-#: The longer side of a drawing in pixels. A thin shape is drawn up to this many times as large,
-#: until it is this thick.
-_SIDE, _MAX_ZOOM, _THICKNESS = 384, 6, 12
+#: The longer side of a drawing in pixels.
+_SIDE = 384
+#: A thin shape is drawn larger until it is this thick, within this zoom and this many pixels.
+_THICKNESS, _MAX_ZOOM, _MAX_DRAWN_PIXELS = 24, 16, 2**22
 _MARGIN = 2
 _POINTS_TO_TELL = 200
 #: Points are rounded to this share of a pixel, so that a change of unit changes no pixel.
@@ -109,9 +110,8 @@ def _filled(polygons: Polygons, pixels: Array) -> tuple[Ragged, Array]:
 
 def _zoom_for(mask: Array) -> int:
     edges = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
-    if not edges:
-        return _MAX_ZOOM
-    return min(_MAX_ZOOM, math.ceil(_THICKNESS * edges / (2 * np.count_nonzero(mask))))
+    wanted = _THICKNESS * edges / (2 * np.count_nonzero(mask)) if edges else _MAX_ZOOM
+    return min(math.ceil(wanted), _MAX_ZOOM, math.isqrt(_MAX_DRAWN_PIXELS // mask.size))
 
 
 def _add_thin_parts(mask: Array, rings: Ragged) -> None:

@@ -119,6 +119,7 @@ def nesting(rings: Sequence[Array]) -> list[list[int]]:
         if around.size and (parent := placed[around[-1]]) in polygons:
             # A ring that is given twice is no hole in itself.
             if areas[number].area > (1 - 1e-9) * areas[parent].area:
+                del polygons[number]
                 continue
             polygons[parent] += polygons.pop(number)
         placed.append(number)

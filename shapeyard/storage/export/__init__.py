@@ -1,0 +1,1 @@
+"""A job's result as plain files for other programs."""
