@@ -2,12 +2,14 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 NETWORK := .tools/dinov2/installed
-export PATH := $(PATH):$(CURDIR)/.tools/uv/bin:$(CURDIR)/.tools/redis/bin:$(CURDIR)/.tools/compose/bin
+export PATH := $(PATH):$(CURDIR)/.tools/uv/bin:$(CURDIR)/.tools/redis/bin:$(CURDIR)/.tools/compose/bin:$(CURDIR)/.tools/s3/bin
 
 .PHONY: install demo test lint benchmark
 
+# Every process that runs units is a new interpreter, whose imports take thrice as long uncompiled.
 install: $(UV)
-	$(UV) sync --locked --inexact --quiet --python $(PYTHON)
+	$(UV) sync --locked --inexact --quiet --compile-bytecode --python $(PYTHON)
+	$(BIN)/python -m compileall -q shapeyard
 
 demo: install
 	$(BIN)/shapeyard demo

@@ -3,7 +3,7 @@
 # where micromamba is at hand, or else from the system's packages.
 set -eu
 cd "$(dirname "$0")/.."
-PATH="$PATH:$PWD/.tools/redis/bin:$PWD/.tools/compose/bin"
+PATH="$PATH:$PWD/.tools/redis/bin:$PWD/.tools/compose/bin:$PWD/.tools/s3/bin"
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -13,7 +13,7 @@ has() {
     command -v "$1" >/dev/null 2>&1
 }
 
-# install PROGRAM FOLDER NAME: conda-forge and Debian call the package PROGRAM, the others NAME.
+# install PACKAGE FOLDER NAME: conda-forge and Debian call it PACKAGE, and the others NAME.
 install() {
     if has micromamba; then
         echo "$1 is not on PATH; installing conda-forge's package into .tools/$2" >&2
@@ -38,6 +38,7 @@ install_from_system() {
 }
 
 has redis-server || install redis-server redis redis
+has weed || install seaweedfs s3 seaweedfs
 has docker-compose || docker compose version >/dev/null 2>&1 ||
     install docker-compose compose docker-compose
 has chromium || has chromium-browser || has chrome || install_from_system chromium chromium

@@ -107,7 +107,8 @@ class S3Server:
                 stdout=log,
                 stderr=log,
             )
-        until(self._takes_a_write)
+        for _ in range(2):  # One write gets through, and then the next waits 15 s for new volumes.
+            until(self._takes_a_write)
 
     def kill(self):
         self.process.kill()
