@@ -1,9 +1,11 @@
 """Waiting for a job, and comparing its result with another."""
 
 import time
+from contextlib import suppress
 
 import h5py
 import numpy as np
+import psutil
 
 #: Generous, for a loaded machine with a cold kernel cache.
 PATIENCE = 120
@@ -16,6 +18,12 @@ def until(condition, seconds=PATIENCE):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
         time.sleep(0.03)
     return value
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def assert_same_result(found, expected):

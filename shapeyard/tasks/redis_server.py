@@ -36,7 +36,7 @@ class RedisUnavailableError(ShapeyardError, ConnectionError):
 
 
 class RedisServer:
-    """A Redis that is known to answer."""
+    """The Redis at a URL."""
 
     def __init__(self, url: str) -> None:
         # A password such as a%41b is tried as it is typed, and then as a URL's quoting of aAb.

@@ -7,6 +7,7 @@ units, and each hands its unit to a child process of the same `Pool` that `shape
 import os
 import socket
 import sys
+from functools import cache
 from typing import Any
 
 from celery import bootsteps, signals
@@ -48,6 +49,14 @@ app.conf.update(
 )
 
 
+@cache
+def _checked_cluster() -> tuple[Store, Board]:
+    store = Store.at(locate(STORE), file_cache)
+    board = Board(_server, store.prepare())
+    board.check()
+    return store, board
+
+
 class EagerConnection(Connection):  # type: ignore[misc]
     """Celery has no setting for this, and backs off until it tries only every 30 seconds."""
 
@@ -80,9 +89,7 @@ class JoinCluster(bootsteps.Step):  # type: ignore[misc]
             )
         if queue_of(_token) not in app.amqp.queues.consume_from:
             raise ShapeyardError("each worker has a queue of its own; leave out --queues")
-        store = Store.at(locate(STORE), file_cache)
-        board = Board(_server, store.prepare())
-        board.check()
+        store, board = _checked_cluster()
         app.conf.worker_enable_remote_control = _server.allows_remote_control(CONTROL_EXCHANGE)
         self._pool = Pool(controller.concurrency)
         self._pool.warm_up(store.location)
@@ -124,6 +131,7 @@ def run_unit(job_id: str, stage: str, number: int) -> None:
 
 def run_worker(name: str, concurrency: int | None, idle_exit: float | None, verbose: bool) -> None:
     """Run a worker until it is stopped, and raise if it did not end well."""
+    _checked_cluster()  # Before Celery has printed anything, so that a refusal is one line.
     worker = app.Worker(
         hostname=f"{name}@{socket.gethostname()}",
         concurrency=concurrency,

@@ -19,7 +19,7 @@ from shapeyard.tasks.job import Job
 from shapeyard.tasks.redis_server import RedisServer
 from tests.cluster.servers import BUCKET, ROOT, S3Proxy, Server, program
 from tests.faulty_child import CONTROL, Control
-from tests.results import PATIENCE, assert_same_result, until
+from tests.results import PATIENCE, assert_same_result, is_running, until
 
 __all__ = [
     "PATIENCE",
@@ -34,6 +34,7 @@ __all__ = [
 
 #: Most faults strike a job of one method, to keep the tests short.
 QUICK = ("--methods", "skeleton-paths")
+ONE_PROCESS = ("--processes", 1)
 
 on_a_folder = pytest.mark.parametrize("store_kind", ["folder"])
 on_a_bucket = pytest.mark.parametrize("store_kind", ["bucket"])
@@ -42,12 +43,6 @@ on_both_stores = pytest.mark.parametrize("store_kind", ["folder", "bucket"])
 _LAUNCHER = "tests.cluster.launcher"
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([_LAUNCHER])
-
-
-def is_running(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def _launch(*arguments):

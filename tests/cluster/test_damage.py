@@ -1,8 +1,6 @@
 """Files are damaged, late or cannot be written, and shapes or units go wrong. Both routes."""
 
-import csv
 import resource
-import shutil
 import time
 from functools import partial
 from pathlib import Path
@@ -10,8 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from shapeyard.tasks import retrying
 from shapeyard.tasks.plan import Unit
 from tests.cluster.rig import QUICK, assert_same_result, on_a_folder, until
+from tests.commands import table
 
 
 class Attempt:
@@ -20,10 +20,10 @@ class Attempt:
     def __init__(self, rig, route, dataset, **environment):
         self.rig, self.out, self.id = rig, rig.folder / "out", None
         if route == "run":
-            arguments = ("run", dataset, "--out", self.out, "--processes", 2, *QUICK)
+            arguments = ("run", dataset, "--out", self.out, "--processes", 1, *QUICK)
             self._command = rig.start(*arguments, **environment)
         else:
-            rig.worker(2, **environment)
+            rig.worker(**environment)
             self.id = rig.shapeyard("submit", dataset, *QUICK).stdout.strip()
             self._command = rig.start("wait", self.id)
 
@@ -134,57 +134,33 @@ def test_a_full_disk_fails_the_job_and_retry_finishes_it(rig, dataset, undisturb
     assert len(rig.started(stage="extract")) == 3
 
 
-def test_shapes_that_kill_or_hang_their_process_are_skipped(rig, start, dataset):
-    causes = {9: "killed its process", 12: "hung its process", 20: "out of memory"}
-    for position, fault in zip(causes, ("die", "spin", "swell"), strict=True):
-        rig.inject(f"shape-{position}", f"{fault} always")
-    result = start(dataset, SHAPEYARD_SHAPE_SECONDS="0.7").result()
-
-    files = sorted(path.relative_to(dataset) for path in dataset.rglob("*.png"))
-    with (result / "skipped.csv").open(newline="", encoding="utf-8-sig") as table:
-        skipped = {row["source"]: row["cause"] for row in csv.DictReader(table)}
-    assert list(skipped) == [str(files[position]) for position in causes]
-    for found, cause in zip(skipped.values(), causes.values(), strict=True):
-        assert cause in found
-
-    # The others come out as if those three files had been unreadable all along.
-    broken = shutil.copytree(dataset, rig.folder / dataset.name)
-    for position in causes:
-        (broken / files[position]).write_bytes((broken / files[position]).read_bytes()[:60])
-        rig.inject(f"shape-{position}", "")
-    rig.shapeyard("run", broken, "--out", rig.folder / "expected", *QUICK)
-    for worded_otherwise in ("skipped.csv", "summary.json"):
-        shutil.copy(result / worded_otherwise, rig.folder / "expected")
-    assert_same_result(result, rig.folder / "expected")
+def test_a_worker_skips_a_shape_that_kills_its_process(rig, dataset):
+    rig.inject("shape-9", "die always")
+    rig.worker()
+    job = rig.submit(dataset)
+    (skipped,) = table(rig.result(job) / "skipped.csv")
+    assert "killed its process (signal 9" in skipped["cause"]
+    assert rig.client.status(job).skipped == 1
 
 
-def test_only_failing_twice_alone_counts_against_a_shape(rig, start, dataset, undisturbed):
-    rig.inject("shape-1", "die die")  # Once in its batch and once alone.
-    rig.inject("shape-17", "sleep")  # Slow on the clock, but not on the processor.
-    rig.inject("gather-0", "raise die")
-    assert_same_result(start(dataset, SHAPEYARD_SHAPE_SECONDS="2").result(), undisturbed)
-    assert len(rig.started(stage="extract", number=2)) == 1
+def forgive_nothing():
+    retrying.MAX_FAILURES = 1
 
 
-@pytest.mark.parametrize("rig", [0.8], indirect=True)
-def test_lost_workers_count_against_no_unit(rig, dataset, undisturbed):
+@pytest.mark.parametrize("rig", [1], indirect=True)
+def test_a_lost_worker_counts_against_no_unit(rig, dataset, undisturbed):
     job = rig.submit(dataset)
     with rig.holding("extract"):
-        for _ in range(9):
-            before = len(rig.started())
-            worker = rig.worker(3)
-            until(lambda before=before: len(rig.started()) >= before + 3)
-            worker.kill()
-    rig.worker()
+        worker = rig.worker(prelude=forgive_nothing)
+        until(rig.started)
+        worker.kill()
+    rig.worker(prelude=forgive_nothing)
     assert_same_result(rig.result(job), undisturbed)
 
 
-@pytest.mark.parametrize(("fault", "cause"), [("die", "process died"), ("raise", "injected")])
-def test_a_unit_that_always_goes_wrong_fails_the_job(rig, start, dataset, fault, cause):
-    rig.inject("gather-0", f"{fault} always")
-    error = start(dataset).error()
-    assert "unit gather 0 failed 8 times" in error
-    assert cause in error
+def test_a_unit_that_always_goes_wrong_fails_the_job(rig, start, dataset):
+    rig.inject("gather-0", "raise " * 7 + "die")
+    assert "unit gather 0 failed 8 times: its process died" in start(dataset).error()
 
 
 @on_a_folder

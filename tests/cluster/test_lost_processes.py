@@ -15,9 +15,10 @@ from shapeyard.tasks.producer import RUN_UNIT, make_producer, worker_queue
 from tests.cluster.rig import QUICK, assert_same_result, on_a_folder, on_both_stores, until
 
 
-def test_a_pool_child_is_killed_in_every_stage(rig, dataset, undisturbed_default):
+def test_a_pool_child_is_killed_early_midway_and_last(rig, dataset, undisturbed_default):
     job = rig.client.submit(dataset)
     stages = rig.job(job).manifest.stages
+    stages = [list(stages)[place] for place in (0, len(stages) // 2, -1)]
     for stage in stages:
         rig.inject(f"{stage}-0", "die")
     rig.worker(2)

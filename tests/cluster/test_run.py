@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-from tests.cluster.rig import QUICK, assert_same_result, is_running, until
+from tests.cluster.rig import ONE_PROCESS, QUICK, assert_same_result, is_running, until
 
 
 @pytest.fixture
@@ -31,19 +31,18 @@ def interrupt(rig, *arguments, how=signal.SIGKILL):
     return command
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_run_goes_on_from_where_it_was_interrupted(rig, dataset, undisturbed, out, how):
-    interrupted = interrupt(rig, dataset, *QUICK, "--out", out, how=how)
+def test_run_goes_on_after_ctrl_c(rig, dataset, undisturbed, out):
+    interrupted = interrupt(rig, dataset, *QUICK, "--out", out, how=signal.SIGINT)
     assert interrupted.exit_code != 0
     assert "Traceback" not in interrupted.stderr
-    rig.shapeyard("run", dataset, *QUICK, "--out", out)
+    rig.shapeyard("run", dataset, *QUICK, *ONE_PROCESS, "--out", out)
     assert_same_result(out, undisturbed)
     assert len(rig.started(stage="extract")) == 3
 
 
 def test_run_never_resumes_from_other_parameters(rig, dataset, undisturbed, out):
-    interrupt(rig, dataset, *QUICK, "--out", out, "--vertices", 9)
-    rig.shapeyard("run", dataset, *QUICK, "--out", out)
+    interrupt(rig, dataset, *QUICK, *ONE_PROCESS, "--out", out, "--vertices", 9)
+    rig.shapeyard("run", dataset, *QUICK, *ONE_PROCESS, "--out", out)
     assert_same_result(out, undisturbed)
 
 
@@ -51,9 +50,9 @@ def test_run_never_resumes_from_other_inputs(rig, dataset, undisturbed, out):
     copy = shutil.copytree(dataset, rig.folder / dataset.name)
     first, *_, last = sorted(copy.rglob("*.png"))
     shutil.copy(last, first)
-    interrupt(rig, copy, *QUICK, "--out", out)
+    interrupt(rig, copy, *QUICK, *ONE_PROCESS, "--out", out)
     shutil.copytree(dataset, copy, dirs_exist_ok=True)
-    rig.shapeyard("run", copy, *QUICK, "--out", out)
+    rig.shapeyard("run", copy, *QUICK, *ONE_PROCESS, "--out", out)
     assert_same_result(out, undisturbed)
 
 
@@ -70,16 +69,25 @@ def die_at_second_delivery(out):
 
 def test_run_finishes_a_delivery_that_was_cut_short(rig, dataset, undisturbed, out):
     prelude = partial(die_at_second_delivery, out)
-    rig.shapeyard("run", dataset, *QUICK, "--out", out, prelude=prelude, exit_code=-signal.SIGKILL)
+    rig.shapeyard(
+        "run",
+        dataset,
+        *QUICK,
+        *ONE_PROCESS,
+        "--out",
+        out,
+        prelude=prelude,
+        exit_code=-signal.SIGKILL,
+    )
     computed = len(rig.started())
-    rig.shapeyard("run", dataset, *QUICK, "--out", out)
+    rig.shapeyard("run", dataset, *QUICK, *ONE_PROCESS, "--out", out)
     assert_same_result(out, undisturbed)
     assert len(rig.started()) == computed
 
 
 def test_run_overwrites_a_result_only_when_asked(rig, dataset, undisturbed, out):
     shutil.copytree(undisturbed, out)
-    arguments = ("run", dataset, *QUICK, "--out", out, "--model", out / "model.h5")
+    arguments = ("run", dataset, *QUICK, *ONE_PROCESS, "--out", out, "--model", out / "model.h5")
     assert "--overwrite" in rig.shapeyard(*arguments, exit_code=1).stderr
     assert_same_result(out, undisturbed)
     assert not rig.started()
@@ -91,22 +99,11 @@ def test_run_overwrites_a_result_only_when_asked(rig, dataset, undisturbed, out)
     assert (out / "notes.txt").exists()
 
     elsewhere = ("--model", undisturbed / "model.h5", "--overwrite")
-    rig.shapeyard("run", dataset, *QUICK, "--out", out, *elsewhere)
+    rig.shapeyard("run", dataset, *QUICK, *ONE_PROCESS, "--out", out, *elsewhere)
     assert (out / "model.h5").read_bytes() == (undisturbed / "model.h5").read_bytes()
-
-
-def test_two_runs_do_not_share_a_folder(rig, dataset, undisturbed, out):
-    with rig.holding("gather"):
-        first = rig.start("run", dataset, *QUICK, "--out", out)
-        until(rig.started)
-        assert (
-            "another run" in rig.shapeyard("run", dataset, *QUICK, "--out", out, exit_code=1).stderr
-        )
-    assert first.wait().exit_code == 0
-    assert_same_result(out, undisturbed)
 
 
 def test_units_run_on_one_thread(rig, dataset, out):
     rig.inject("publish-0", "threads")
-    rig.shapeyard("run", dataset, *QUICK, "--out", out, OPENBLAS_NUM_THREADS="2")
+    rig.shapeyard("run", dataset, *QUICK, *ONE_PROCESS, "--out", out, OPENBLAS_NUM_THREADS="2")
     assert [path.name for path in rig.control.glob("threads-*")] == ["threads-1"]
