@@ -15,6 +15,8 @@ COPY --from=build /opt/shapeyard /opt/shapeyard
 RUN useradd --uid 1000 --no-create-home shapeyard && install -d -m 1777 /store /cache
 ENV PATH=/opt/shapeyard/bin:$PATH \
     SHAPEYARD_STORE=/store \
+    SHAPEYARD_CACHE_DIR=/cache/bucket \
+    XDG_CACHE_HOME=/cache \
     NUMBA_CACHE_DIR=/cache/numba \
     MPLCONFIGDIR=/cache/matplotlib
 USER 1000:1000

@@ -1,12 +1,14 @@
 # See docs/cluster.md.
 #
 #   echo "SHAPEYARD_REDIS_PASSWORD=$(openssl rand -hex 24)" > .env
-#   docker compose up --detach --scale worker=4
+#   docker compose up --build --detach --scale worker=4
 #   docker compose run --rm client submit leaves/
 name: shapeyard
 
 x-shapeyard: &shapeyard
-  build: .
+  # One image for the workers and the client, so that an upgrade leaves neither stale.
+  image: shapeyard:local
+  pull_policy: never
   init: true
   user: "${SHAPEYARD_UID:-1000}:${SHAPEYARD_GID:-1000}"
   environment:
@@ -41,6 +43,7 @@ services:
 
   worker:
     <<: *shapeyard
+    build: .
     command: ["worker", "--name", "worker", "--concurrency", "${SHAPEYARD_CONCURRENCY:-1}"]
     restart: unless-stopped
     # Time to finish the units in hand.

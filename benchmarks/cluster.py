@@ -17,10 +17,13 @@ from shapeyard.workers.up import PrivateCluster, private_cluster
 
 
 @contextmanager
-def running(folder: Path, workers: int) -> Iterator[PrivateCluster]:
+def running(folder: Path, workers: int, store: str = "") -> Iterator[PrivateCluster]:
     with (
         TemporaryDirectory(dir=folder) as state,
-        patch.dict(os.environ, {"XDG_STATE_HOME": state, REDIS_URL: "", STORE: ""}),
+        patch.dict(
+            os.environ,
+            {"XDG_STATE_HOME": state, "SHAPEYARD_CACHE_DIR": state, REDIS_URL: "", STORE: store},
+        ),
         private_cluster(workers) as cluster,
     ):
         yield cluster

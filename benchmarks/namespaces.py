@@ -2,7 +2,8 @@
 
 python -m benchmarks.namespaces
 
-Redis and the client live in one namespace. Each worker has its own, with one link to that one.
+Redis, the S3 server and the client live in one namespace. Each worker has its own, with one link to
+that one, and sees an empty folder where the others keep their files. So nothing is shared.
 """
 
 import os
@@ -15,9 +16,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from shapeyard.datasets.synthetic import write_sample
-from tests.cluster.rig import Rig, Server, assert_same_result, until
+from tests.cluster.rig import Rig, assert_same_result, until
+from tests.cluster.servers import S3Server, Server
 
-REDIS_HOST = "10.77.0.1"
+HUB_HOST = "10.77.0.1"
 WORKERS = {"near": "10.77.0.2", "far": "10.77.0.3"}
 #: Long enough for both ends to give up their connections.
 CUT_SECONDS = 40
@@ -38,8 +40,8 @@ def build_network_and_enter() -> None:
         for name, address in WORKERS.items():
             own = f"{prefix}-{name}"
             ip(f"-n {hub} link add {name} type veth peer name uplink netns {own}")
-            ip(f"-n {hub} address add {REDIS_HOST} peer {address} dev {name}")
-            ip(f"-n {own} address add {address} peer {REDIS_HOST} dev uplink")
+            ip(f"-n {hub} address add {HUB_HOST} peer {address} dev {name}")
+            ip(f"-n {own} address add {address} peer {HUB_HOST} dev uplink")
             ip(f"-n {hub} link set {name} up")
             ip(f"-n {own} link set uplink up")
         inside = ["ip", "netns", "exec", hub, sys.executable, "-m", __spec__.name, prefix]
@@ -47,14 +49,28 @@ def build_network_and_enter() -> None:
 
 
 def cut_a_worker_off(prefix: str, folder: Path) -> None:
-    rig = Rig(folder, lease=None, server=Server(folder / "redis", REDIS_HOST))
-    with closing(rig), ExitStack() as stack:
+    with ExitStack() as stack:
+        s3 = S3Server(folder / "s3")
+        s3.start()
+        stack.callback(s3.kill)
+        server = Server(folder / "redis", HUB_HOST)
+        rig = stack.enter_context(closing(Rig(folder, lease=None, server=server, s3=s3)))
         dataset = write_sample(folder / "shapes", per_class=40, classes=5)
         rig.shapeyard("run", dataset, "--out", folder / "expected", "--processes", 1)
 
         def start(name: str) -> subprocess.Popen:
-            command = ["ip", "netns", "exec", f"{prefix}-{name}", sys.executable, "-m", "shapeyard"]
-            command += ["worker", "--name", name, "--concurrency", "1"]
+            command = ["ip", "netns", "exec", f"{prefix}-{name}"]  # This has its own mounts too.
+            command += ["sh", "-ec", 'mount -t tmpfs private "$0"; exec "$@"', folder]
+            command += [
+                sys.executable,
+                "-m",
+                "shapeyard",
+                "worker",
+                "--name",
+                name,
+                "--concurrency",
+                "1",
+            ]
             worker = stack.enter_context(
                 subprocess.Popen(command, env=os.environ | rig.environment)
             )

@@ -186,7 +186,7 @@ class S3Client:
         return BucketError(f"cannot use {self.address}{server}: {cause}")
 
     def _create(self, store: "S3Store", key: str, content: bytes) -> bool:
-        from obstore.exceptions import AlreadyExistsError
+        from obstore.exceptions import AlreadyExistsError, GenericError
 
         for _ in range(_CONFLICT_TRIES):
             with self._explaining():
@@ -197,6 +197,11 @@ class S3Client:
                     # Amazon's 409 says only that another write is under way, and that may fail.
                     if _status_of(error) != "409":
                         return False
+                except GenericError as error:
+                    # SeaweedFS lets the losers of a race wait in line, a second for each.
+                    if "TimedOut" in str(error) and self.describe(key):
+                        return False
+                    raise
         raise self.error("the server keeps reporting conflicting writes")
 
     def _connect(self, retry_seconds: float, **timeouts: str) -> "S3Store":

@@ -13,6 +13,16 @@ from shapeyard.errors import ShapeyardError
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def without_length_limit(folder: Path) -> Path:
+    """Return an absolute path under which names may pass Windows' limit of 260 characters."""
+    if os.name != "nt":
+        return folder.absolute()
+    text = str(folder.resolve())
+    if text.startswith("\\\\?\\"):
+        return Path(text)
+    return Path("\\\\?\\" + (f"UNC{text[1:]}" if text.startswith("\\\\") else text))
+
+
 def unused_name_beside(path: Path) -> Path:
     """Return a hidden path in the folder of `path` that nothing else will use."""
     return path.with_name(f".{secrets.token_hex(8)}{path.suffix}")

@@ -15,7 +15,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from shapeyard.storage.atomic import sync_file, sync_folder
+from shapeyard.storage.atomic import sync_file, sync_folder, without_length_limit
 from shapeyard.storage.locks import exclusively
 
 _WORK = ".shapeyard-exchange"
@@ -96,6 +96,7 @@ class Exchange:
 @contextmanager
 def exchanging(folder: Path) -> Iterator[Exchange]:
     """Begin an exchange in `folder`. Nothing changes there unless the block commits it."""
+    folder = without_length_limit(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with exclusively(folder / f"{_WORK}.lock"):
         exchange = Exchange(folder)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from shapeyard.errors import ShapeyardError, StoredFileError
 from shapeyard.progress import Progress, silent
-from shapeyard.storage.atomic import link_or_copy, naming_a_full_disk
+from shapeyard.storage.atomic import link_or_copy, naming_a_full_disk, without_length_limit
 from shapeyard.storage.locks import exclusively
 from shapeyard.storage.store import Store, UnknownJobError, new_job_id
 from shapeyard.tasks.delivery import MODEL_FILE, RESULT_FILES, deliver, require_room
@@ -64,12 +64,12 @@ def run(
 
 @contextmanager
 def _own_store(out: Path) -> Iterator[Store]:
-    root = out.absolute() / _STORE
+    root = without_length_limit(out) / _STORE
     try:
-        out.mkdir(parents=True, exist_ok=True)
+        root.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ShapeyardError(f"cannot write to {out}: {error.strerror}") from error
-    with exclusively(out / f"{_STORE}.lock", f"another run is writing to {out}; wait for it"):
+    with exclusively(root.with_suffix(".lock"), f"another run is writing to {out}; wait for it"):
         store = Store.at(str(root))
         try:
             store.prepare()

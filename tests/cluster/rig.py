@@ -14,6 +14,7 @@ import pytest
 
 from shapeyard import Client
 from shapeyard.storage.store import Store
+from shapeyard.tasks import retrying
 from shapeyard.tasks.board import Board
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.redis_server import RedisServer
@@ -43,6 +44,11 @@ on_both_stores = pytest.mark.parametrize("store_kind", ["folder", "bucket"])
 _LAUNCHER = "tests.cluster.launcher"
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([_LAUNCHER])
+
+
+def forgive_nothing():
+    """A prelude after which any failure that counts against a unit fails its job."""
+    retrying.MAX_FAILURES = 1
 
 
 def _launch(*arguments):

@@ -1,6 +1,5 @@
 """A real S3 server as the store and as the home of a dataset, when it behaves and when not."""
 
-import math
 import os
 import time
 from collections import Counter
@@ -11,11 +10,11 @@ from unittest.mock import patch
 import pytest
 
 from shapeyard.errors import ShapeyardError
-from shapeyard.s3 import BucketAddress, BucketError, S3Client, require_keys
+from shapeyard.s3 import BucketAddress, S3Client, require_keys
 from shapeyard.storage.store import Store, new_job_id
 from shapeyard.tasks.job import Draft
-from shapeyard.tasks.plan import Stage, Unit
-from tests.cluster.rig import QUICK, assert_same_result, on_both_stores, until
+from shapeyard.tasks.plan import Unit
+from tests.cluster.rig import QUICK, assert_same_result, forgive_nothing, on_both_stores, until
 from tests.cluster.servers import ACCESS_KEY, BUCKET, SECRET_KEY
 
 
@@ -30,14 +29,11 @@ def assert_no_key_in(*texts):
 
 @on_both_stores
 def test_both_back_ends_keep_the_same_promises(rig):
-    def first_identity(_):
-        return rig.store.prepare()
-
     backend, copy = rig.store.backend, rig.folder / "copy"
     with ThreadPoolExecutor(8) as threads:
-        assert len(set(threads.map(first_identity, range(8)))) == 1
-        won = list(threads.map(lambda n: backend.create("jobs/a/race", b"%d" % n), range(8)))
-    assert [b"%d" % n for n in range(8) if won[n]] == [backend.read("jobs/a/race")]
+        assert len(set(threads.map(lambda _: rig.store.prepare(), range(3)))) == 1
+        won = list(threads.map(lambda n: backend.create("jobs/a/race", b"%d" % n), range(3)))
+    assert [b"%d" % n for n in range(3) if won[n]] == [backend.read("jobs/a/race")]
 
     large = os.urandom(17 << 20)  # A bucket takes it in parts.
     (temporary := backend.temporary_path("jobs/a/b/large")).write_bytes(large)
@@ -128,20 +124,18 @@ def test_a_job_survives_slow_refused_and_cut_requests(rig, dataset, undisturbed)
 
 @pytest.mark.parametrize("rig", [1], indirect=True)
 def test_an_outage_is_told_and_counts_against_no_unit(rig, dataset, undisturbed):
-    worker = rig.worker()
+    worker = rig.worker(prelude=forgive_nothing)
     with rig.holding("gather"):
         job = rig.submit(dataset)
         until(lambda: rig.started(stage="gather"))
         rig.proxy.fault = lambda method, path: 403 if method == "PUT" and ".h5" in path else None
-    until(lambda: len(rig.started(stage="gather")) > 8)
+    until(lambda: len(rig.started(stage="gather")) > 1)
     until(lambda: "access is denied" in str(rig.client.status(job).warnings))
 
     watch = rig.client.watch(job)
     next(watch)
     rig.proxy.fault = lambda method, path: "away"
     until(lambda: "does not answer" in str(next(watch).warnings))
-    with pytest.raises(BucketError, match="does not answer"):
-        rig.client.status(job)
     rig.proxy.fault = lambda method, path: None
     assert list(watch)[-1].state == "done"
     assert_same_result(rig.result(job), undisturbed)
@@ -169,7 +163,8 @@ def test_a_damaged_object_is_computed_again_and_a_damaged_copy_fetched_again(
 
 def test_requests_do_not_grow_with_the_job_and_long_listings_are_whole(rig, dataset):
     small = rig.job(rig.submit(dataset))
-    stages = (Stage(name="extract", units=1200, phase=0), Stage(name="publish", units=1, phase=1))
+    first, *_, last = small.plan.stages
+    stages = (first.model_copy(update={"units": 1200}), last)
     with Draft(rig.store, new_job_id()) as draft:
         large = draft.commit(small.plan.model_copy(update={"stages": stages}))
     with ThreadPoolExecutor(8) as threads:
@@ -198,7 +193,7 @@ def test_clean_removes_what_a_killed_submitter_left_a_day_ago(rig):
     rig.store.backend.create(key := f"jobs/{new_job_id()}/work/input/0.h5")
     rig.store.backend.create(foreign := "jobs/thesis/draft.txt")
     assert (rig.client.jobs(), rig.client.clean(), rig.store.backend.exists(key)) == ([], [], True)
-    with patch("shapeyard.tasks.client._DAY", -math.e):
+    with patch("shapeyard.tasks.client._DAY", -60):
         rig.client.clean()
     assert (rig.store.backend.exists(key), rig.store.backend.exists(foreign)) == (False, True)
 

@@ -23,7 +23,7 @@ def compose(*files, **variables):
     command = ["docker", "compose"] if plugin else [program("docker-compose")]
     command += [f"--file={file}" for file in ("docker-compose.yml", *files)]
     command += [f"--env-file={os.devnull}", "--profile=client", "config", "--format=json"]
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("SHAPEYARD_")}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("SHAPEYARD_", "AWS_"))}
     return subprocess.run(
         command, cwd=ROOT, env=inherited | variables, capture_output=True, text=True, check=False
     )
@@ -42,6 +42,23 @@ def test_the_compose_file_is_safe_by_default():
         assert "ports" not in service
         assert service["user"] in ("redis", "1000:1000")
     assert found["worker"]["restart"] == found["redis"]["restart"] == "unless-stopped"
+
+
+def test_the_workers_and_the_client_run_one_image():
+    found = services()
+    assert found["worker"]["image"] == found["client"]["image"]
+    assert [name for name, service in found.items() if "build" in service] == ["worker"]
+
+
+def test_the_variant_with_a_bucket_shares_no_volume():
+    variables = {"SHAPEYARD_STORE": "s3://bucket/prefix", "AWS_ACCESS_KEY_ID": "key"}
+    found = services("docker/bucket.yml", **variables)
+    for name in ("worker", "client"):
+        environment = {k: v for k, v in found[name]["environment"].items() if v is not None}
+        assert environment.keys() - variables.keys() == {"SHAPEYARD_REDIS_URL"}
+        assert variables.items() <= environment.items()
+        assert "/store" not in [volume["target"] for volume in found[name]["volumes"]]
+    assert not [volume for volume in found["worker"]["volumes"] if "source" in volume]
 
 
 def test_redis_opens_only_on_a_named_address():

@@ -8,9 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from shapeyard.tasks import retrying
 from shapeyard.tasks.plan import Unit
-from tests.cluster.rig import QUICK, assert_same_result, on_a_folder, until
+from tests.cluster.rig import QUICK, assert_same_result, forgive_nothing, on_a_folder, until
 from tests.commands import table
 
 
@@ -141,10 +140,6 @@ def test_a_worker_skips_a_shape_that_kills_its_process(rig, dataset):
     (skipped,) = table(rig.result(job) / "skipped.csv")
     assert "killed its process (signal 9" in skipped["cause"]
     assert rig.client.status(job).skipped == 1
-
-
-def forgive_nothing():
-    retrying.MAX_FAILURES = 1
 
 
 @pytest.mark.parametrize("rig", [1], indirect=True)

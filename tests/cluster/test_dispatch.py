@@ -86,7 +86,8 @@ def test_a_users_own_table_is_not_written_over(rig):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_paths_start_from_the_files_own_folder(tmp_path, encoding):
-    text = '[datasets."blätter"]\r\npath = ["a", "s3://bucket/b"]\r\nlabels = "l.csv"\r\nmodel = "m.h5"'
+    text = '[datasets."blätter"]\r\npath = ["a", "s3://bucket/b"]\r\n'
+    text += 'labels = "l.csv"\r\nmodel = "m.h5"'
     (tmp_path / "batch.toml").write_bytes(text.encode(encoding))
     (listed,) = read_listing(tmp_path / "batch.toml")
     request = listed.request()

@@ -38,7 +38,7 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def undisturbed(dataset):
-    return quick_run(dataset, dataset.parent / "résultat 形")
+    return quick_run(dataset, dataset.parent / "résultat 形" / ("long" * 25))
 
 
 @pytest.fixture

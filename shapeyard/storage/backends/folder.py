@@ -7,7 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from shapeyard.errors import ShapeyardError
-from shapeyard.storage.atomic import sync_file, sync_folder, temporary_beside, unused_name_beside
+from shapeyard.storage.atomic import (
+    sync_file,
+    sync_folder,
+    temporary_beside,
+    unused_name_beside,
+    without_length_limit,
+)
 
 _RESERVED_BYTES = 4096
 
@@ -19,7 +25,7 @@ class FolderBackend:
     shows_writes_late = True
 
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self.root = without_length_limit(root)
         self.location = str(root)
 
     def prepare(self, folders: Sequence[str]) -> None:
@@ -29,7 +35,7 @@ class FolderBackend:
             with temporary_beside(self.root / folders[0] / "probe") as probe:
                 probe.touch()
         except OSError as error:
-            raise ShapeyardError(f"cannot write to {self.root}: {error.strerror}") from error
+            raise ShapeyardError(f"cannot write to {self.location}: {error.strerror}") from error
 
     def create(self, key: str, content: bytes = b"", *, reserved: str | None = None) -> bool:
         path = self._writable(key)
