@@ -99,6 +99,8 @@ def test_yolo_shares_are_of_the_image_as_it_is_shown(tmp_path_factory, width, he
 def test_yolo_without_its_image_or_with_keypoints_is_refused(tmp_path):
     yolo_set(tmp_path, yolo_line(0), "names: [a]\nkpt_shape: [4, 2]\n")
     assert "keypoints" in only(tmp_path / "labels")
+    with pytest.raises(DatasetError, match="not valid YAML"):
+        labels_of(yolo_set(tmp_path, yolo_line(0), "names:\n\t0: a"))
     (yolo_set(tmp_path, yolo_line(0)) / "images/train/a.jpg").unlink()
     assert "this image is not under images/" in only(tmp_path)
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -36,6 +38,7 @@ SAVED = {
     "quoted decimal commas": "x,y\n" + commas(rows('"{x}","{y}"')),
     "thousands": "x;y\n" + rows("{x:,.2f};{y:,.2f}", POINTS + 1234567),
     "a header": "X,Y\n" + rows("{x},{y}"),
+    "a row of units": "x,y\nmm,mm\n" + rows("{x},{y}"),
     "y first": "y,x\n" + rows("{y},{x}"),
     "units": "X (mm);Y (mm)\n" + rows("{x};{y}"),
     "other headings": "V1,V2\n" + rows("{x},{y}"),
@@ -84,6 +87,7 @@ def test_any_text_among_the_points_gives_a_shape_or_a_cause(tmp_path_factory, te
     [
         ("x y\n" + CLEAN.replace("12.25 0.5", "12.25"), "line 6 does not hold one x and one y"),
         ("x y\n" + CLEAN.replace("12.25 0.5", "12.25 O.5"), "line 6 does not hold one x and one y"),
+        ("x y\n" + CLEAN.replace("10.25", "#DIV/0!", 1), "line 2 does not hold one x and one y"),
         (CLEAN + "second leaf\n" + CLEAN, "line 9 holds no x and y"),
         ("x,y\n" + commas(rows("{x},{y}")), "line 2 does not hold one x and one y"),
         ("x;y\n" + rows("{x:,.0f};{y:,.0f}", HOOK + 997), "could have decimals or thousands"),
@@ -110,6 +114,9 @@ LONG = {
     "as excel saves it": commas(long_table("X;Y;Specimen;Class\r\n", "{x};{y};{id};{label}\r")),
     "a row counter": long_table(",name,x,y,species\n", "{n},{id},{x},{y},{label}"),
     "a flag for each point": long_table("id,label,x,y,seen\n", "{id},{label},{x},{y},{n:1.0e}"),
+    "a slip in one row": NUMBERED.replace("a2,oak,3", "a2,Oak,3"),
+    "names in first rows only": re.sub(r"\w+,\w+(?=,[2-8],)", ",", NUMBERED),
+    "labels in first rows only": re.sub(r"\w+(?=,[2-8],)", "", NUMBERED),
     "sorted by point": sorted_by(NUMBERED, 2),
     "sorted by x": sorted_by(NUMBERED, 3),
     "other headings": long_table("Probe;x;y\n", "{label}{id[1]};{x};{y}"),

@@ -12,6 +12,7 @@ from shapeyard.datasets.entry import Content
 from shapeyard.datasets.files.file import File
 from shapeyard.datasets.formats.chain_lines import (
     MAX_LINE,
+    MAY_HOLD_A_CHAIN,
     TELLING_LENGTH,
     ChainHeader,
     ChainLine,
@@ -31,6 +32,8 @@ _DATE = re.compile("20[0-2][0-7][01][0-7][0-3][0-7]")
 def holds_chains(file: File) -> bool:
     with file.text() as text:
         start = io.StringIO(text.read(2**16))
+    if not MAY_HOLD_A_CHAIN.search(start.getvalue()):
+        return False
     records = [record for _, record in islice(_records(start, False), _LINES_TO_TELL)]
     chains = [each for each in records if each.is_chain and len(each.digits) >= TELLING_LENGTH]
     chains = [each for each in chains if not _DATE.fullmatch(each.digits)]

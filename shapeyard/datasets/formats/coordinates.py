@@ -1,8 +1,9 @@
 """Outlines as x and y in text or spreadsheets: a file for each shape, or one long table."""
 
 import math
+import re
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -10,7 +11,7 @@ from itertools import chain, islice
 import numpy as np
 
 from shapeyard.datasets.entry import Content
-from shapeyard.datasets.files.rows import MISSING, Row, cell
+from shapeyard.datasets.files.rows import Row, cell
 from shapeyard.datasets.formats.coordinate_columns import ROWS_TO_TELL, CoordinateColumns
 from shapeyard.datasets.formats.exported import exported_axes, exported_text
 from shapeyard.datasets.formats.numbers import is_number, number_reader
@@ -21,6 +22,11 @@ from shapeyard.errors import DatasetError, UnusableShapeError
 from shapeyard.ragged import Array
 
 FORMAT = "x and y coordinates"
+#: A spreadsheet's errors, such as #DIV/0!, are no comments.
+_COMMENT = re.compile(r"\s*#(?![^\sa-z]+[!?]$)")
+_FIELDS = 4
+#: The cells that name a shape, and then those that label it.
+_Key = tuple[str, ...]
 
 
 @dataclass
@@ -28,9 +34,13 @@ class _Traced:
     """The rows of one shape."""
 
     first_row: Row
-    #: For each ring, the x, the y and the rank of every point.
+    #: For each ring, the x, the y, the rank and the line of every point.
     rings: dict[tuple[str, ...], "array[float]"] = field(default_factory=dict)
     fault: str | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.rings.values())) // _FIELDS
 
 
 class CoordinateFile:
@@ -84,53 +94,68 @@ def _shapes(columns: CoordinateColumns, *, named_sheet: bool) -> Iterator[Packed
         yield packed_outline(shape, axes or columns.axes, partial(_polygons, traced))
 
 
-def _traced(columns: CoordinateColumns) -> dict[tuple[str, ...], _Traced]:
-    rows = islice(columns.grid.rows(), columns.skip, None)
-    start = list(islice(rows, ROWS_TO_TELL))
-    read = number_reader(cell(row, n) for _, row in start for n in (columns.x, columns.y))
-    found: dict[tuple[str, ...], _Traced] = {}
-    key_columns, key = columns.ids + columns.labels, ("",) * len(columns.ids + columns.labels)
-    traced, last_line = None, 0
-    words: tuple[_Traced | None, int] | None = None
-    for line, row in chain(start, rows):
-        try:
-            point = (
-                read(cell(row, columns.x)),
-                read(cell(row, columns.y)),
-                _rank(row, columns, read),
-            )
-        except ValueError:
-            point = None
-        if point is None or (math.isnan(point[0]) and math.isnan(point[1])):
-            text = cell(row, columns.x)
-            if point or row[0].lstrip().startswith("#") or text == columns.headings[columns.x]:
-                continue
-            # Words may end a file, as a footer does.
-            if not any(map(str.isdigit, text)):
-                words = words or (traced, line)
-                continue
-        # People write a shape's name only in its first row.
-        if any(own := tuple([cell(row, column) for column in key_columns])):
-            key = own
+def _traced(columns: CoordinateColumns) -> dict[_Key, _Traced]:
+    found: dict[_Key, _Traced] = {}
+    key_columns, ids = columns.ids + columns.labels, len(columns.ids)
+    key, last_line = ("",) * len(key_columns), 0
+    for line, row, point in _points(columns):
+        own = tuple([cell(row, column) for column in key_columns])
+        # People write a shape's name or label only in its first row.
+        if own != key and any(own):
+            is_same = ids and own[:ids] == key[:ids] and not any(own[ids:])
+            key = key if is_same else own
         traced = found.get(key) or found.setdefault(key, _Traced(row))
-        if words:
-            (words[0] or traced).fault, words = f"line {words[1]} holds no x and y", None
-        if point is None or math.isnan(point[0] + point[1]) or _has_more(row, columns):
-            traced.fault = traced.fault or f"line {line} does not hold one x and one y"
+        if isinstance(point, str):
+            traced.fault = traced.fault or point
             continue
         ring = tuple([cell(row, column) for column in columns.rings])
         points = traced.rings.get(ring) or traced.rings.setdefault(ring, array("d"))
         if points and line > last_line + 1:
-            points.extend((math.nan, math.nan, points[-1]))
-        if len(points) <= 3 * MAX_POINTS:
-            points.extend(point)
+            points.extend((math.nan, math.nan, points[-2], points[-1]))
+        if len(points) <= _FIELDS * MAX_POINTS:
+            points.extend((*point, line))
         last_line = line
+    return _without_slips(found, ids)
+
+
+def _points(columns: CoordinateColumns) -> Iterator[tuple[int, Row, tuple[float, ...] | str]]:
+    """Yield each row of data with its x, y and rank, or with what is wrong with it."""
+    rows = islice(columns.grid.rows(), columns.skip, None)
+    start = list(islice(rows, ROWS_TO_TELL))
+    read = number_reader(cell(row, n) for _, row in start for n in (columns.x, columns.y))
+    started, words = False, 0
+    for line, row in chain(start, rows):
+        x_text, y_text, rank = cell(row, columns.x), cell(row, columns.y), cell(row, columns.order)
+        try:
+            x, y = read(x_text), read(y_text)
+        except ValueError:
+            if _COMMENT.match(row[0]) or x_text == columns.headings[columns.x]:
+                continue
+            # Words may stand above the points, as units do, or below them, as a footer does.
+            if not re.search(r"\d", x_text if started else x_text + y_text):
+                words = words or line * started
+                continue
+            x, y = math.nan, 0
+        if math.isnan(x) and math.isnan(y):
+            continue
+        if words:
+            yield line, row, f"line {words} holds no x and y"
+        started, words = True, 0
+        if math.isnan(x + y) or _has_more(row, columns):
+            yield line, row, f"line {line} does not hold one x and one y"
+        else:
+            yield line, row, (x, y, read(rank) if is_number(rank) else 0)
+
+
+def _without_slips(found: dict[_Key, _Traced], ids: int) -> dict[_Key, _Traced]:
+    """Give back to its shape a row or two whose label is spelled otherwise."""
+    largest = {key[:ids]: key for key in sorted(found, key=lambda key: found[key].size)}
+    for key in [key for key in found if found[key].size < 3 and largest[key[:ids]] != key]:
+        slip, own = found.pop(key), found[largest[key[:ids]]]
+        own.fault = own.fault or slip.fault
+        for ring, points in slip.rings.items():
+            own.rings.setdefault(ring, array("d")).extend(points)
     return found
-
-
-def _rank(row: Row, columns: CoordinateColumns, read: Callable[[str], float]) -> float:
-    text = cell(row, columns.order)
-    return read(text) if text not in MISSING and is_number(text) else 0
 
 
 def _has_more(row: Row, columns: CoordinateColumns) -> bool:
@@ -140,7 +165,7 @@ def _has_more(row: Row, columns: CoordinateColumns) -> bool:
 def _polygons(traced: _Traced) -> Polygons:
     if traced.fault:
         raise UnusableShapeError(traced.fault)
-    rings = [_in_order(np.frombuffer(each).reshape(-1, 3)) for each in traced.rings.values()]
+    rings = [_in_order(np.frombuffer(each).reshape(-1, _FIELDS)) for each in traced.rings.values()]
     if len(rings) == 1:
         return Polygons.of_points(_without_pandas_header(rings[0]))
     return Polygons.nested([ring[~np.isnan(ring[:, 0])] for ring in rings])
@@ -149,9 +174,8 @@ def _polygons(traced: _Traced) -> Polygons:
 def _in_order(rows: Array) -> Array:
     """Follow the numbers of the points, since a spreadsheet may have been sorted otherwise."""
     ranks = rows[~np.isnan(rows[:, 0]), 2]
-    if len(np.unique(ranks)) == len(ranks):
-        rows = rows[np.argsort(rows[:, 2], kind="stable")]
-    return rows[:, :2]
+    order = rows[:, 2] if len(np.unique(ranks)) == len(ranks) else rows[:, 3]
+    return rows[np.argsort(order, kind="stable"), :2]
 
 
 def _without_pandas_header(points: Array) -> Array:

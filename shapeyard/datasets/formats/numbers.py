@@ -24,7 +24,7 @@ def number_reader(sample: Iterable[str]) -> Callable[[str], float]:
 
     The function raises `ValueError` for any other text.
     """
-    decimal = _decimal_mark([text for text in sample if is_number(text)])
+    decimal = _decimal_mark(list(sample))
     other = "," if decimal == "." else "."
     plain = str.maketrans({"\u2212": "-", decimal: "."} | dict.fromkeys(_SPACES + other))
     grouped = re.compile(rf"[-+\u2212]?\d{{1,3}}(?:[{other}]\d{{3}})+(?:[{decimal}]\d*)?")
@@ -46,19 +46,19 @@ def number_reader(sample: Iterable[str]) -> Callable[[str], float]:
     return read
 
 
-def _decimal_mark(numbers: list[str]) -> str:
-    marked = [text for text in numbers if "." in text or "," in text]
-    for text in marked:
+def _decimal_mark(texts: list[str]) -> str:
+    grouped = ""
+    for text in (each for each in texts if ("." in each or "," in each) and is_number(each)):
         mark = max(".,", key=text.rfind)
         if text.count(mark) > 1:
             return "," if mark == "." else "."
         if not _GROUPED[mark].fullmatch(text):
             return mark
+        grouped = grouped or text
     # Every mark has three digits after it. Beside 987, 1,002 may be a thousand and two.
-    whole = (text for text in numbers if text.lstrip("+-").isdigit())
-    if marked and any(100 <= abs(int(text)) < 1000 for text in whole):
+    if grouped and any(re.fullmatch(r"[-+]?[1-9]\d\d", text) for text in texts):
         raise UnusableShapeError(
-            f"{marked[0]} could have decimals or thousands; save the numbers without separators "
+            f"{grouped} could have decimals or thousands; save the numbers without separators "
             "of thousands, or with another count of decimals"
         )
-    return max(".,", key=marked[0].rfind) if marked else "."
+    return max(".,", key=grouped.rfind)

@@ -18,6 +18,7 @@ from shapeyard.datasets.pixels.image_file import upright_size
 from shapeyard.errors import UnusableShapeError
 
 FORMAT = "YOLO labels"
+_MAX_YAML_BYTES = 2**20
 _SHARE = r"[ \t]+(?:-?[01]?[.,]\d+|[01]\.?|\d(?:\.\d+)?e-\d+)"
 _FIRST_LINE = re.compile(rf"\s*\d+(?:\.0+)?(?=.*[.,]\d)(?:{_SHARE}){{4}}(?:\s|$)", re.IGNORECASE)
 _SUFFIXES = [".jpg", ".png", *sorted(IMAGE_SUFFIXES), *sorted(map(str.upper, IMAGE_SUFFIXES))]
@@ -35,9 +36,10 @@ def read_project(file: File) -> YoloProject | None:
     """Return None for YAML that names no classes."""
     import yaml
 
+    if file.size > _MAX_YAML_BYTES:
+        raise UnusableShapeError(f"YAML over the limit of {_MAX_YAML_BYTES:,} bytes")
     # This loader leaves all values as text, so that the classes "no" and "007" keep their names.
     with blaming_the_file("not valid YAML"), file.text() as text:
-        check_bytes(1000 * file.size)
         document = yaml.load(text, yaml.BaseLoader)
     names = document.get("names") if isinstance(document, dict) else None
     if not isinstance(names, list | dict):

@@ -6,8 +6,8 @@ from itertools import groupby
 from shapeyard.datasets.files.rows import MISSING, Row, cell
 from shapeyard.errors import DatasetError
 
-_YES = re.compile(r"1([.,]0+)?|true|yes|x|y|wahr|vrai|✓", re.IGNORECASE)
-_NO = re.compile(r"0([.,]0+)?|false|no|n|falsch|faux|-", re.IGNORECASE)
+_YES = re.compile(r"1([.,]0+)?(e\+?0+)?|true|yes|x|y|wahr|vrai|✓", re.IGNORECASE)
+_NO = re.compile(r"0([.,]0+)?(e\+?0+)?|false|no|n|falsch|faux|-", re.IGNORECASE)
 #: So many of the marked rows have just one mark. Flags such as "damaged" and "dry" overlap more.
 _SINGLE_SHARE = 0.8
 
@@ -16,8 +16,8 @@ def class_columns(columns: list[int], headings: Row, data: list[Row]) -> dict[in
     """Return the class of each such column, and nothing if the table is not of this kind."""
 
     def has_marks(column: int) -> bool:
-        texts = {cell(row, column) for row in data} - MISSING
-        return all(_YES.fullmatch(text) or _NO.fullmatch(text) for text in texts)
+        # One odd cell does not change what a column is. It is reported when its row is read.
+        return sum(not _is_mark(cell(row, column)) for row in data) <= (len(data) > 3)
 
     def fit(run: list[int]) -> tuple[int, int]:
         counts = [len(_marked(row, run)) for row in data]
@@ -45,7 +45,7 @@ def marked_class(row: Row, classes: dict[int, str], where: str) -> str:
     """Return the class that a row marks, and "" if it marks none."""
     for column in classes:
         text = cell(row, column)
-        if text not in MISSING and not _YES.fullmatch(text) and not _NO.fullmatch(text):
+        if not _is_mark(text):
             raise DatasetError(f"{where}: {text!r} under {classes[column]} is neither 1 nor 0")
     # Roboflow gives the images without a class a column too.
     names = [classes[c] for c in _marked(row, list(classes)) if classes[c] != "Unlabeled"]
@@ -55,6 +55,10 @@ def marked_class(row: Row, classes: dict[int, str], where: str) -> str:
             "leave one mark, or none"
         )
     return "".join(names)
+
+
+def _is_mark(text: str) -> bool:
+    return text in MISSING or bool(_YES.fullmatch(text) or _NO.fullmatch(text))
 
 
 def _marked(row: Row, columns: list[int]) -> list[int]:

@@ -226,7 +226,7 @@ def _label_in(row: Row, column: int | None, columns: Columns, where: str) -> str
 
 def label_value(text: str) -> str | None:
     """Return the label that a cell means, and None for an empty one."""
-    if text in MISSING:
+    if (text := text.rstrip("\0")) in MISSING:
         return None
     # pandas writes class 3 as 3.0 once any cell of its column is empty.
     whole = _WHOLE.fullmatch(text)

@@ -66,8 +66,7 @@ def _stem(name: str) -> str:
 
 
 def _leave_out(contents: Contents, photographs: set[str]) -> None:
-    # `classify` answers for each file that it is given by name.
-    photographs = photographs if contents.labelled else photographs - contents.named
+    photographs = photographs - contents.named
     contents.photographs |= photographs
     contents.remove(photographs)
 

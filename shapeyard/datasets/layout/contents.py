@@ -41,7 +41,9 @@ class Contents:
     def __init__(
         self, listing: Listing, reading: Reading, stack: ExitStack, *, labelled: bool
     ) -> None:
-        self.files, self.named, self.labelled = listing.files, listing.named, labelled
+        self.files, self.labelled = listing.files, labelled
+        #: The unrelated inputs that were named one by one. Each of them gets an answer.
+        self.named = set() if labelled else listing.named
         self.entries: list[Entry] = []
         self.skipped: list[Skipped] = list(listing.skipped)
         #: The tables not yet put to use, and the files of arrays that may be labels.
@@ -99,8 +101,7 @@ class Contents:
                 if shape.axes:
                     self.axes.setdefault(number, shape.axes)
         if found == len(self.entries) + len(self.skipped):
-            is_input = file.name in self.named and not self.labelled
-            if is_input or not (isinstance(source, ArrayFile) and source.lists):
+            if file.name in self.named or not (isinstance(source, ArrayFile) and source.lists):
                 raise UnusableShapeError("it holds no shapes")
             self.label_arrays.append(file)
 

@@ -17,13 +17,13 @@ _VOC_FOLDER = re.compile(
     r"|JPEGImages|ImageSets|Annotations)/(?P<rest>.*)"
 )
 #: What Cellpose and ilastik add to the name of a micrograph. The first that is there is read.
-_RESULTS = ("cp_masks", "masks", "Object Identities", "Object Predictions", "Simple Segmentation")
+_RESULTS = ("cp_masks", "masks", "Object_Identities", "Object_Predictions", "Simple_Segmentation")
 _BY_PRODUCTS = (
     *("cp_outlines", "cp_output", "cp_flows", "cp_dP", "outlines", "flows", "dP", "rois", "seg"),
-    *("Probabilities", "Object Probabilities", "Uncertainty", "Labels"),
+    *("Probabilities", "Object_Probabilities", "Uncertainty", "Labels"),
 )
 _ENDING = re.compile(
-    "(.+?)_({})".format("|".join(_RESULTS + _BY_PRODUCTS).replace(" ", "[ _]")) + r"(?:_\d+)?"
+    "(.+?)_({})".format("|".join(_RESULTS + _BY_PRODUCTS).replace("_", "[ _]")) + r"(?:_\d+)?"
 )
 
 
@@ -107,47 +107,44 @@ def _voc(files: list[File], exports: Exports) -> None:
 
 def _microscopy(files: list[File], exports: Exports) -> None:
     """Read the results that Cellpose and ilastik save under the name of each micrograph."""
-    wells: dict[tuple[str, str], list[tuple[str, File]]] = defaultdict(list)
+    wells: dict[tuple[str, str], dict[str, list[File]]] = defaultdict(lambda: defaultdict(list))
     for file in files:
         if "_" in file.name and (match := _ENDING.fullmatch(file.stem)):
-            ending = next(
-                e
-                for e in _RESULTS + _BY_PRODUCTS
-                if e.replace(" ", "_") == match[2].replace(" ", "_")
-            )
-            wells[split_name(file.name)[0], match[1]].append((ending, file))
-    stems, read = set(), set()
-    for (_, stem), found in wells.items():
-        results = [
-            (ending, file) for ending, file in found if ending in _RESULTS and _is_exact_image(file)
-        ]
-        if not results:
-            continue
-        best = min((ending for ending, _ in results), key=_RESULTS.index)
-        chosen = [file for ending, file in results if ending == best]
-        predictions = [file for ending, file in results if ending == "Object Predictions"]
-        for number, file in enumerate(chosen):
-            exports.aliases[file.name] = stem
-            if best.startswith("Object") and len(predictions) == len(chosen):
-                objects = file if best == "Object Identities" else None
-                exports.class_masks[file.name] = ClassMaskFiles(
-                    predictions[number], Legend(), objects
-                )
-            elif best == "Simple Segmentation":
-                exports.class_masks[file.name] = ClassMaskFiles(file, Legend())
-            elif best != "masks":
-                exports.label_images.add(file.name)
-        read |= {file.name for file in chosen}
-        exports.left_out |= {file.name for _, file in found} - read
-        stems.add(stem)
-        if best != "masks":
-            exports.tools.append("Cellpose's masks" if best == "cp_masks" else "ilastik's results")
-    images = (
-        [f for f in files if f.suffix in IMAGE_SUFFIXES and f.name not in read] if stems else []
-    )
+            ending = match[2].replace(" ", "_")
+            if ending not in _RESULTS or _is_exact_image(file):
+                wells[split_name(file.name)[0], match[1]][ending].append(file)
+    # The tools' own endings are sure enough to find micrographs in any folder, which None means.
+    micrographs: set[tuple[str | None, str]] = set()
+    for (folder, stem), found in wells.items():
+        if best := next((ending for ending in _RESULTS if ending in found), None):
+            _take_result(best, found, exports)
+            exports.aliases |= {file.name: stem for file in found.pop(best)}
+            exports.left_out |= {file.name for others in found.values() for file in others}
+            micrographs.add((folder if best == "masks" else None, stem))
+    if not micrographs:
+        return
+    images = (file.name for file in files if file.suffix in IMAGE_SUFFIXES)
+    names = {name: split_name(name) for name in images if name not in exports.aliases}
     # A micrograph that nobody has segmented yet lies among the others.
-    albums = {split_name(file.name)[::2] for file in images if file.stem in stems}
-    exports.left_out |= {file.name for file in images if split_name(file.name)[::2] in albums}
+    albums = {
+        (folder, suffix)
+        for folder, stem, suffix in names.values()
+        if (None, stem) in micrographs or (folder, stem) in micrographs
+    }
+    exports.left_out |= {name for name, parts in names.items() if parts[::2] in albums}
+
+
+def _take_result(ending: str, found: dict[str, list[File]], exports: Exports) -> None:
+    results, predictions = found[ending], found.get("Object_Predictions", [])
+    if ending == "Object_Identities" and len(predictions) == len(results):
+        for objects, classes in zip(results, predictions, strict=True):
+            exports.class_masks[objects.name] = ClassMaskFiles(classes, Legend(), objects)
+    elif ending in ("Object_Predictions", "Simple_Segmentation"):
+        exports.class_masks |= {file.name: ClassMaskFiles(file, Legend()) for file in results}
+    elif ending != "masks":
+        exports.label_images |= {file.name for file in results}
+    if ending != "masks":
+        exports.tools.append("Cellpose's masks" if ending == "cp_masks" else "ilastik's results")
 
 
 def _with_legends(files: list[File], exports: Exports, names: tuple[str, ...]) -> None:

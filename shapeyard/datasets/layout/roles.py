@@ -24,7 +24,7 @@ from shapeyard.datasets.layout.exports import recognise_exports
 from shapeyard.datasets.options import Instances, LabelSource, Reading
 from shapeyard.datasets.pixels.image_file import has_image_signature
 from shapeyard.datasets.pixels.tiff import TIFF_SIGNATURES
-from shapeyard.errors import UnusableShapeError
+from shapeyard.errors import DatasetError, UnusableShapeError
 
 #: Opens a file of shapes. What it leaves on the stack is closed when the next file is opened.
 Reader = Callable[[File, ExitStack], ShapeSource]
@@ -118,7 +118,10 @@ class Roles:
         if folder not in self._projects:
             paths = ("../" * up + name for up in range(4) for name in self._yaml_names)
             found = map(yolo.read_project, filter(None, map(file.beside, paths)))
-            self._projects[folder] = next(filter(None, found), None)
+            try:
+                self._projects[folder] = next(filter(None, found), None)
+            except UnusableShapeError as error:
+                raise DatasetError(f"the data.yaml of {file.name}: {error}") from None
         if self._projects[folder] or not (folder[1].count("labels") or yolo.image_of(file)):
             return self._projects[folder]
         return yolo.YoloProject({})

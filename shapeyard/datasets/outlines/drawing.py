@@ -14,7 +14,7 @@ from shapeyard.geometry.silhouette import Placement, Silhouette
 from shapeyard.ragged import Array, Ragged
 
 #: The longer side of a drawing in pixels.
-_SIDE = 384
+_SIDE = 400
 #: A thin shape is drawn larger until it is this thick, within this zoom and this many pixels.
 _THICKNESS, _MAX_ZOOM, _MAX_DRAWN_PIXELS = 24, 16, 2**22
 _MARGIN = 2
@@ -131,6 +131,10 @@ def _add_thin_parts(mask: Array, rings: Ragged) -> None:
         return positions[:, 1].astype(np.int64), positions[:, 0].astype(np.int64)
 
     is_thin = ~mask[pixels(points + normals)] & ~mask[pixels(points - normals)]
+    # Where a thin part meets the body, its last steps have the body on one side.
+    for _ in range(2):
+        is_joint = (is_thin[1:] | is_thin[:-1]) & (edge[1:] == edge[:-1])
+        is_thin = np.r_[is_joint, False] | np.r_[False, is_joint]
     mask[pixels(points[is_thin])] = True
 
 
