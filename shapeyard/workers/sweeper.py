@@ -58,12 +58,12 @@ class Sweeper(threading.Thread):
         pause = lease * (_LEASES_BETWEEN_METERED_SWEEPS if self._store.backend.is_metered else 1)
         while not self._over.is_set():
             node.sweep_wanted.clear()
-            self.busy_since = time.monotonic()
+            self.busy_since, completed = time.monotonic(), self.completed
             try:
                 self._sweep()
                 self.completed += 1
             except RedisUnavailableError:
-                pass  # The heartbeat reports it, and asks for a sweep when Redis is back.
+                pass  # The heartbeat reports it.
             except OSError as error:
                 node.sweep_error = str(error)
                 node.warn(f"{error}; taking no unit")
@@ -71,7 +71,7 @@ class Sweeper(threading.Thread):
                 log.exception("the worker's sweep went wrong; trying again")
             self.busy_since = None
             self._over.wait(lease / BEATS_PER_LEASE)
-            if not (node.sweep_error or node.status.unseen_jobs):
+            if self.completed > completed and not node.status.unseen_jobs:
                 node.sweep_wanted.wait(pause)
             elif self._store.backend.is_metered:
                 self._over.wait(lease / 2)
