@@ -1,5 +1,3 @@
-import resource
-
 import h5py
 import pytest
 from hypothesis import given
@@ -49,6 +47,8 @@ def test_a_failed_write_leaves_nothing(tmp_path):
 
 
 def test_a_write_that_fails_only_for_a_moment_is_not_passed_over(tmp_path):
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
+
     def write_through_a_shortage():
         limits = resource.getrlimit(resource.RLIMIT_FSIZE)
         with unit_files.writing(tmp_path / "0.h5") as file:
