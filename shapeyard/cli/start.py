@@ -17,11 +17,17 @@ Dataset = Annotated[
     list[str], typer.Argument(help="A folder, an archive, or files.", metavar="DATASET...")
 ]
 Model = Annotated[
-    Path | None, typer.Option(help="Label the set with this model.h5 instead of training.")
+    Path | None, typer.Option(help="Label the set with this model.h5, and test it on any labels.")
 ]
 Methods = Annotated[
     list[str] | None,
     typer.Option(help=f"Only these of {METHOD_NAMES}; comma-separated or repeated."),
+]
+Morphotypes = Annotated[
+    int | None,
+    typer.Option(
+        help="Cut a set without labels into this many groups; by default the data decide."
+    ),
 ]
 Out = Annotated[Path, typer.Option(help="The folder for the result files.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a result that is there.")]
@@ -36,6 +42,7 @@ def run(
     learning: Learning,
     model: Model = None,
     methods: Methods = None,
+    morphotypes: Morphotypes = None,
     processes: Annotated[
         int | None, typer.Option(min=1, help="How many cores to use; all by default.")
     ] = None,
@@ -51,7 +58,7 @@ def run(
 
     request = request_from(
         dataset, reading=reading, extraction=extraction, learning=learning, model=model,
-        methods=methods,
+        methods=methods, morphotypes=morphotypes,
     )  # fmt: skip
     try:
         with progress_bar() as progress:
@@ -70,6 +77,7 @@ def submit(
     learning: Learning,
     model: Model = None,
     methods: Methods = None,
+    morphotypes: Morphotypes = None,
     as_json: Json = False,
 ) -> None:
     """Hand the job to the cluster, print its id, and return.
@@ -81,6 +89,6 @@ def submit(
     with progress_bar() as progress:
         job_id = Client().submit(
             dataset, reading=reading, extraction=extraction, learning=learning, model=model,
-            methods=methods, progress=progress,
+            methods=methods, morphotypes=morphotypes, progress=progress,
         )  # fmt: skip
     print(json.dumps({"id": job_id}) if as_json else job_id)

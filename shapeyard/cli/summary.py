@@ -5,12 +5,21 @@ from pathlib import Path
 
 from shapeyard.storage.summary import Score, Summary
 
-_FILES = ("report.html", "predictions.csv", "skipped.csv", "model.h5", "shapes.h5", "summary.json")
+_FILES = (
+    "report.html",
+    "review.html",
+    "predictions.csv",
+    "skipped.csv",
+    "model.h5",
+    "shapes.h5",
+    "summary.json",
+)
+_CONFUSIONS_SHOWN = 5
 
 
 def print_summary(folder: Path, as_json: bool = False) -> None:
     summary = Summary.of(folder)
-    names = [name for name in _FILES if name != "model.h5" or summary.kind == "train"]
+    names = [name for name in _FILES if name != "model.h5" or summary.kind != "label"]
     files = [str(folder / name) for name in names if (folder / name).exists()]
     if as_json:
         print(json.dumps(summary.model_dump(mode="json") | {"files": files}))
@@ -20,16 +29,25 @@ def print_summary(folder: Path, as_json: bool = False) -> None:
 
 
 def print_findings(summary: Summary) -> None:
-    print(f"{summary.name}: {summary.shapes:,} shapes, {summary.classes:,} classes")
+    groups = f"{summary.classes:,} classes"
+    if summary.morphotypes:
+        groups = f"no labels, {summary.morphotypes:,} morphotypes"
+    print(f"{summary.name}: {summary.shapes:,} shapes, {groups}")
     if summary.scores:
         print(f"Accuracy ({summary.protocol}):")
     for method, score in summary.scores.items():
         print(_line(method, score), *score.notes, sep="\n      ")
+    best = next(iter(summary.scores.values()), None)
+    if best and best.confusions:
+        commonest = best.confusions[:_CONFUSIONS_SHOWN]
+        listed = "; ".join(f"{c.given_label!r} as {c.label!r} ({c.shapes:,})" for c in commonest)
+        print(f"Mistakes: {best.total - best.correct:,}. The commonest: {listed}")
     counts = {
         "Labelled by the model": summary.labelled_by_model,
         "Unfamiliar": summary.unfamiliar,
         "Duplicates (copies of an earlier shape)": summary.duplicates,
         "Doubtful labels": summary.doubtful_labels,
+        "Most worth labelling (see review.html)": summary.asked,
         "Skipped": summary.skipped,
     }
     for name, count in counts.items():

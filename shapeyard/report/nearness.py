@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shapeyard.geometry.contour import Outlines
 from shapeyard.learning.descriptors import Descriptors
 from shapeyard.learning.prototypes.pictures import contour_distances
 from shapeyard.learning.sampling import balanced_sample
@@ -30,6 +31,12 @@ class Nearness:
         if self._gallery is None:
             return self._by_contour(shape.chain_codes, candidates)
         return self._by_vector(self._gallery.embedding.apply(shape.features)[0], candidates)
+
+    def to_outlines(self, outlines: Outlines, vector: Array | None, candidates: Array) -> Array:
+        """Compare a shape of another set, by its ``vector`` in the gallery if it has one."""
+        if vector is None:
+            return self._by_contour(outlines.codes.take([0]), candidates)
+        return self._by_vector(vector, candidates)
 
     def _by_vector(self, vector: Array, candidates: Array) -> Array:
         assert self._gallery is not None

@@ -1,14 +1,16 @@
 """All that a report is made from. Large columns may be lazy, so their files must stay open."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from shapeyard.datasets.options import Reading
 from shapeyard.learning.descriptors import UNLABELLED, Drawings
+from shapeyard.learning.exploring.overview import Structure
 from shapeyard.learning.prototypes.classifier import PrototypeModel
+from shapeyard.learning.prototypes.records import Prototypes
 from shapeyard.ragged import Array
+from shapeyard.report.sketches import Sketchbook
 from shapeyard.report.text import shown
 from shapeyard.storage.model_records import Examples
 from shapeyard.storage.predictions import Findings
@@ -42,13 +44,28 @@ class Results:
     sweeps: list[Sweep]
     stage_seconds: dict[str, float]
     stage_purposes: dict[str, str]
+    #: Those of each morphotype that is drawn, in a set without labels.
+    morphotype_prototypes: Sequence[Prototypes] = ()
+    #: Where the shapes lie in the gallery of a given model that was tested on them.
+    vectors: Array | None = None
 
     @cached_property
     def classes(self) -> list[str]:
         return [shown(name) for name in self.findings.classes]
 
+    @property
+    def given_classes(self) -> int:
+        """How many classes the set's own labels name."""
+        return len(set(self.findings.given.tolist()) - {UNLABELLED})
+
     @cached_property
+    def book(self) -> Sketchbook:
+        return Sketchbook(self.findings.names, self.drawings)
+
+    @property
+    def structure(self) -> Structure | None:
+        return self.findings.overview.structure if self.findings.overview else None
+
+    @property
     def tested(self) -> Array:
-        """The labelled rows that a model labelled without having seen them."""
-        findings = self.findings
-        return np.flatnonzero((findings.given != UNLABELLED) & (findings.predicted != UNLABELLED))
+        return self.findings.tested

@@ -1,7 +1,7 @@
 """`predictions.csv`: one row for each usable shape."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 
 from shapeyard.learning.answers import Answers
 from shapeyard.learning.descriptors import UNLABELLED
+from shapeyard.learning.exploring.overview import Overview
 from shapeyard.learning.methods import identifier
 from shapeyard.ragged import Array
 from shapeyard.storage.names import Names
@@ -17,6 +18,8 @@ from shapeyard.storage.tables import write_table
 
 #: A label is doubtful where a model that never saw the shape is this sure of another.
 DOUBT_ABOVE = 0.8
+#: How many of its likeliest classes are kept for a shape that a finished model labels.
+SUGGESTIONS = 3
 _ROWS_AT_A_TIME = 10_000
 
 
@@ -34,6 +37,9 @@ class Findings:
     answers: dict[str, Answers]
     #: Whether each row's class was left to train on when the row was held out.
     testable: Array
+    #: Whether each row's answer, if it has one and a given label, counts towards the accuracy.
+    scored: Array
+    overview: Overview | None = None
 
     @cached_property
     def best(self) -> Answers:
@@ -48,6 +54,12 @@ class Findings:
     @property
     def labelled_by_model(self) -> Array:
         return np.asarray((self.given == UNLABELLED) & (self.predicted != UNLABELLED))
+
+    @cached_property
+    def tested(self) -> Array:
+        """The labelled rows that a model labelled without having seen them."""
+        answered = (self.given != UNLABELLED) & (self.predicted != UNLABELLED)
+        return np.flatnonzero(answered & self.scored)
 
     @property
     def knows_familiarity(self) -> bool:
@@ -71,6 +83,7 @@ def write_predictions(path: Path, findings: Findings) -> None:
     others = list(findings.answers)[1:]
     header = ["source", "item", "given_label", "label", "confidence", "familiarity", "unfamiliar"]
     header += ["doubtful_label", "duplicate_of", *(f"label_by_{identifier(m)}" for m in others)]
+    header += _overview_columns(findings.overview, np.arange(0))
     write_table(path, header, _rows(findings, others))
 
 
@@ -97,5 +110,17 @@ def _rows(findings: Findings, others: list[str]) -> Iterator[tuple[object, ...]]
             findings.doubtful[rows].tolist(),
             np.where(findings.duplicate[rows], originals, b""),
             *(classes[findings.answers[method].labels[rows, 0]] for method in others),
+            *_overview_columns(findings.overview, rows).values(),
             strict=True,
         )
+
+
+def _overview_columns(overview: Overview | None, rows: Array) -> dict[str, Sequence[object]]:
+    if overview is None:
+        return {}
+    columns: dict[str, Sequence[object]] = {"ask": [n or None for n in overview.ask[rows].tolist()]}
+    if structure := overview.structure:
+        columns["morphotype"] = (structure.morphotypes[rows] + 1).tolist()
+        columns["oddness"] = rounded(structure.oddness[rows])
+    x, y = overview.coordinates[rows].T
+    return columns | {"map_x": rounded(x), "map_y": rounded(y)}

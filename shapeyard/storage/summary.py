@@ -8,6 +8,24 @@ from pydantic import BaseModel
 from shapeyard.parameters import Extraction, Learning
 
 
+class Confusion(BaseModel):
+    """How many shapes of one class were taken for another."""
+
+    given_label: str
+    label: str
+    shapes: int
+
+
+class Mistake(BaseModel):
+    """A tested shape that the default method got wrong."""
+
+    source: str
+    item: str
+    given_label: str
+    label: str
+    confidence: float
+
+
 class Score(BaseModel):
     """One method's result under the job's protocol."""
 
@@ -22,13 +40,15 @@ class Score(BaseModel):
     compression: float | None = None
     uncompressed_accuracy: float | None = None
     notes: list[str] = []
+    #: The 100 commonest.
+    confusions: list[Confusion] = []
 
 
 class Summary(BaseModel):
     """Fields are only ever added, each with a default, so that every earlier file still reads."""
 
     name: str
-    #: The kind of job: train, label or evaluate.
+    #: The kind of job: train, label, evaluate or explore.
     kind: str
     shapes: int
     skipped: int
@@ -39,12 +59,22 @@ class Summary(BaseModel):
     #: Shapes that are copies of an earlier one.
     duplicates: int = 0
     doubtful_labels: int = 0
+    #: How many groups a set without labels was cut into.
+    morphotypes: int = 0
+    #: How many shapes have a rank in the column `ask`.
+    asked: int = 0
+    #: Test shapes that are left out of the scores, since the model lacks their class.
+    of_unknown_classes: int = 0
+    #: Test shapes that are left out of the scores, since they are copies of training shapes.
+    copies_of_training: int = 0
     #: In words. None where no accuracy could be measured.
     protocol: str | None = None
     #: Whether shapes were tested by a model that had seen their copy or their image.
     optimistic: bool = False
     #: The default method first.
     scores: dict[str, Score] = {}
+    #: The 100 surest.
+    mistakes: list[Mistake] = []
     notes: list[str] = []
     #: Of the model.h5 that labelled the set.
     model_sha256: str | None = None

@@ -12,6 +12,8 @@ from shapeyard.parameters import Extraction, Learning, Settings
 
 #: Raised whenever a worker of the previous number would misread a plan or write other unit files.
 PLAN_VERSION = 2
+#: The protocol that keeps a set's own training and test parts, and else is ``folds:5``.
+OWN_SPLIT_OR_FOLDS = "auto"
 
 
 class Request(Settings):
@@ -28,6 +30,8 @@ class Request(Settings):
     #: Only measure accuracy, under this published protocol.
     protocol: str | None = None
     per_class: int | None = Field(None, ge=1)
+    #: Cut a set without labels into this many, instead of a number found from the data.
+    morphotypes: int | None = Field(None, ge=1, le=1000)
 
     @field_validator("methods")
     @classmethod
@@ -38,9 +42,9 @@ class Request(Settings):
     @classmethod
     def _known_protocol(cls, protocol: str | None) -> str | None:
         if protocol is not None and not re.fullmatch(
-            r"loo|folds:([2-9]|[1-9]\d+)|split:[1-9]\d*", protocol
+            r"auto|loo|folds:([2-9]|[1-9]\d+)|split:[1-9]\d*", protocol
         ):
-            raise ValueError("use loo, folds:K with K of 2 or more, or split:N")
+            raise ValueError("use auto, loo, folds:K with K of 2 or more, or split:N")
         return protocol
 
 
@@ -67,6 +71,8 @@ class SetSize(Settings):
     classes: int
     #: The exact number of packed batches.
     batches: int
+    #: How many shapes the set's own split keeps out of training. They are not among `labelled`.
+    withheld: int = 0
 
 
 class Plan(Settings):

@@ -58,6 +58,7 @@ def made_up(result, shapes, classes, unlabelled, wrong):
         np.where(rows % 7 == 3, rows - 1, rows),
         dict.fromkeys(BUILT_IN, answers),
         np.ones(shapes, bool),
+        np.ones(shapes, bool),
     )
     counts = {
         "shapes": shapes,

@@ -13,6 +13,7 @@ from shapeyard.learning.prototypes.alignment import Aligner, warps
 from shapeyard.learning.prototypes.contours import features_of, positions
 from shapeyard.learning.prototypes.fusion import vectors_of
 from shapeyard.learning.prototypes.matcher import Matcher
+from shapeyard.learning.prototypes.records import Prototypes
 from shapeyard.parameters import Merge, Orientation
 from shapeyard.ragged import Array, Ragged
 
@@ -45,11 +46,15 @@ class Alignment:
 
 
 def outline(model: Matcher, prototype: int) -> PrototypeOutline:
-    if model.merge is Merge.ALIGNED:
-        points = positions(model.prototypes.features[prototype])
+    return outline_of(model.prototypes, prototype, model.merge)
+
+
+def outline_of(prototypes: Prototypes, prototype: int, merge: Merge) -> PrototypeOutline:
+    if merge is Merge.ALIGNED:
+        points = positions(prototypes.features[prototype])
     else:
-        points = _walk(model.prototypes.directions[prototype])
-    return PrototypeOutline(_closed(points), model.prototypes.variation[prototype])
+        points = _walk(prototypes.directions[prototype])
+    return PrototypeOutline(_closed(points), prototypes.variation[prototype])
 
 
 def align(model: Matcher, code: Array, prototype: int | None = None) -> Alignment:

@@ -67,14 +67,16 @@ def class_rows(results: Results) -> list[ClassRow]:
         for answers in findings.answers.values()
     ]
     labelled = np.flatnonzero(findings.given != UNLABELLED)
-    _, firsts, sizes = np.unique(findings.given[labelled], return_index=True, return_counts=True)
+    present, firsts = np.unique(findings.given[labelled], return_index=True)
+    examples = dict(zip(present.tolist(), labelled[firsts].tolist(), strict=True))
+    sizes = np.bincount(findings.given[labelled], minlength=count)
     order = np.lexsort([*(each / tested.clip(1) for each in reversed(right)), tested == 0])
 
     def row(number: int) -> ClassRow:
         others, times = _commonest(predicted[(given == number) & (predicted != number)])
         return ClassRow(
             name=results.classes[number],
-            example=labelled[firsts[number]],
+            example=examples[number],
             shapes=sizes[number],
             tested=tested[number],
             accuracies=[_share(each[number], tested[number]) for each in right],
@@ -85,7 +87,7 @@ def class_rows(results: Results) -> list[ClassRow]:
             ],
         )
 
-    return [row(number) for number in order[:MAX_TABLE_ROWS]]
+    return [row(number) for number in order[sizes[order] > 0][:MAX_TABLE_ROWS]]
 
 
 def _matrix(classes: list[str], given: Array, predicted: Array) -> Matrix:
@@ -101,7 +103,7 @@ def _matrix(classes: list[str], given: Array, predicted: Array) -> Matrix:
     wrong = sorted((c for c in cells if c.row != c.column), key=lambda cell: -cell.count)
     return Matrix(
         names=[shown(classes[number], _LONGEST_NAME) for number in kept],
-        left_out=len(classes) - len(kept),
+        left_out=len(np.union1d(given, predicted)) - len(kept),
         right=[cell for cell in cells if cell.row == cell.column],
         wrong=wrong[:_MAX_CELLS],
         cells_left_out=len(wrong[_MAX_CELLS:]),
@@ -111,7 +113,7 @@ def _matrix(classes: list[str], given: Array, predicted: Array) -> Matrix:
 def _most_confused(classes: int, given: Array, predicted: Array) -> Array:
     """As many classes as fit, taken from the most frequent confusions first."""
     pairs, _ = _commonest((given.astype(np.int64) * classes + predicted)[given != predicted])
-    wanted = [*np.column_stack(np.divmod(pairs, classes)).ravel(), *given, *range(classes)]
+    wanted = [*np.column_stack(np.divmod(pairs, classes)).ravel(), *given]
     return np.sort(list(dict.fromkeys(wanted))[:MAX_MATRIX_CLASSES])
 
 

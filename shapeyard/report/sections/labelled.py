@@ -21,6 +21,9 @@ class Tally:
 
 @dataclass(frozen=True)
 class Labelled:
+    shapes: int
+    #: How many of them are unfamiliar.
+    strange: int
     #: The commonest label first.
     tallies: list[Tally]
     labels_used: int
@@ -41,6 +44,8 @@ def labelled(results: Results) -> Labelled:
     best = findings.best
     strangest = np.lexsort([best.confidence[strange, 0], best.familiarity[strange]])
     return Labelled(
+        len(rows),
+        len(strange),
         [
             Tally(
                 results.classes[label], counts[label], sums[label] / counts[label], flagged[label]

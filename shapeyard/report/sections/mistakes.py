@@ -18,7 +18,7 @@ _NEIGHBOURS = 2
 
 @dataclass(frozen=True)
 class Mistake:
-    """Shapes are given by their rows."""
+    """A row of the job's shapes, and the nearest rows of the model's examples."""
 
     row: int
     like_given: Array
@@ -35,14 +35,18 @@ def mistakes(results: Results) -> list[Mistake]:
     listed = wrong[np.sort(np.argsort(turns, kind="stable")[:_LISTED])]
     learning = results.summary.learning
     nearness = Nearness(results.examples, learning)
+    labels = results.examples.names.label[:]
 
     @cache
     def searched(label: int) -> Array:
-        rows = np.flatnonzero(given == label)
-        return np.asarray(rows[balanced_sample(given[rows], MAX_SEARCHED, learning.seed)])
+        rows = np.flatnonzero(labels == findings.classes[label])
+        return np.asarray(rows[balanced_sample(np.zeros_like(rows), MAX_SEARCHED, learning.seed)])
 
     def nearest(row: int, label: int) -> Array:
         rows = searched(label)
+        if results.summary.model_sha256:
+            vector = None if results.vectors is None else results.vectors[row]
+            return nearness.to_outlines(results.drawings.outlines(row), vector, rows)[:_NEIGHBOURS]
         others = rows[findings.originals[rows] != findings.originals[row]]
         return nearness.to_example(row, others)[:_NEIGHBOURS]
 

@@ -1,11 +1,12 @@
 """Each class's largest prototypes, beside some of their members."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from shapeyard.learning.prototypes.classifier import PrototypeModel
-from shapeyard.learning.prototypes.pictures import outline
+from shapeyard.learning.prototypes.pictures import PrototypeOutline, outline
 from shapeyard.report.results import Results
 from shapeyard.report.sections.gallery import MAX_CLASSES
 from shapeyard.report.sketches import Frame, Sketch, Sketchbook
@@ -15,12 +16,27 @@ _MEMBERS = 4
 
 
 @dataclass(frozen=True)
-class Prototype:
-    """The outlines are SVG paths."""
+class PrototypeDrawing:
+    """SVG paths."""
 
     whole: str
     regular: str
     irregular: str
+
+    @classmethod
+    def of(cls, points: PrototypeOutline) -> Self:
+        stretches = Stretches.of(points)
+        frame = Frame.around(stretches.whole)
+        return cls(
+            frame.path([stretches.whole], closed=True),
+            frame.path(stretches.regular),
+            frame.path(stretches.irregular),
+        )
+
+
+@dataclass(frozen=True)
+class Prototype:
+    drawing: PrototypeDrawing
     size: int
     members: list[Sketch]
 
@@ -48,13 +64,7 @@ def families(results: Results, examples: Sketchbook) -> list[Family]:
 
 
 def _prototype(model: PrototypeModel, number: int, examples: Sketchbook) -> Prototype:
-    stretches, members = Stretches.of(outline(model, number)), model.prototypes.members[number]
-    frame = Frame.around(stretches.whole)
+    members = model.prototypes.members[number]
     spread = np.linspace(0, len(members) - 1, min(len(members), _MEMBERS)).round().astype(int)
-    return Prototype(
-        frame.path([stretches.whole], closed=True),
-        frame.path(stretches.regular),
-        frame.path(stretches.irregular),
-        len(members),
-        [examples[row] for row in members[spread]],
-    )
+    drawing = PrototypeDrawing.of(outline(model, number))
+    return Prototype(drawing, len(members), [examples[row] for row in members[spread]])

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import count, zip_longest
 from typing import Any
+
+import numpy as np
 
 from shapeyard.learning.classifier import Classifier
 from shapeyard.learning.methods import classifier_type
@@ -39,13 +42,16 @@ def trained(job: Job, method: str, fit: int) -> Classifier:
 
 
 def build_model(job: Job, unit: Unit, fit: int) -> None:
-    request, classes = job.plan.request, load(job, ROUNDS, Rounds).classes
+    request, rounds = job.plan.request, load(job, ROUNDS, Rounds)
+    classes = rounds.classes
     fitted = request.methods if len(classes) else ()
     classifiers = Classifiers({method: trained(job, method, fit) for method in fitted})
     settings = request.extraction, request.learning, job.plan.decoding
     model = Model(classes, *settings, classifiers=classifiers)
     with gathered(job) as shapes, job.writing(unit) as file:
-        write_model(file, model, Examples.of(model, shapes.names, shapes.descriptors))
+        # An example with a label is one that the model has learned from.
+        names = replace(shapes.names, label=np.append(classes, b"")[rounds.labels])
+        write_model(file, model, Examples.of(model, names, shapes.descriptors))
 
 
 @contextmanager

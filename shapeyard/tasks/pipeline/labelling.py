@@ -1,4 +1,4 @@
-"""Labelling shapes that came without a label, and reading those answers back."""
+"""Labelling the shapes that a model did not learn from, and reading those answers back."""
 
 from collections.abc import Iterator
 
@@ -6,27 +6,37 @@ import h5py
 import numpy as np
 
 from shapeyard.learning.answers import Predictions
-from shapeyard.learning.descriptors import Descriptors
+from shapeyard.learning.descriptors import UNLABELLED, Descriptors
 from shapeyard.ragged import Array
+from shapeyard.storage.predictions import SUGGESTIONS
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.extraction import Shard
-from shapeyard.tasks.pipeline.files import load, read_job_model
+from shapeyard.tasks.pipeline.files import gathered, load, read_job_model
+from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds
 from shapeyard.tasks.pipeline.work import Work
-from shapeyard.tasks.plan import Unit
+from shapeyard.tasks.plan import SetSize, Unit
+
+STAGE = "label"
+_LEAST_UNITS = 8
+_SHAPES_A_UNIT = 2000
 
 
-def stage(batches: int) -> Work:
-    return Work.of("label", "labelling new shapes", [_label_shard] * batches)
+def stage(size: SetSize) -> Work:
+    """Return the stage that labels those shapes of a training job that it did not learn from."""
+    others = max(size.shapes - size.labelled, 0)
+    units = min(size.batches, _LEAST_UNITS + others // _SHAPES_A_UNIT, others)
+    return Work.of(STAGE, "labelling new shapes", [_label_share] * units)
 
 
-def write_answers(job: Job, file: h5py.File, shapes: Descriptors, rows: Array) -> None:
-    """Write each method's answers for these rows of a shard's shapes."""
+def write_answers(job: Job, file: h5py.File, shapes: Descriptors, rows: Array, span: int) -> None:
+    """Write each method's answers for ``shapes``.
+
+    They are these ``rows`` of the next ``span`` rows of `shapes.h5`, after the previous unit's.
+    """
     group = file.create_group("answers")
-    group.attrs["shapes"] = len(shapes)
-    wanted = shapes.take(rows) if len(rows) < len(shapes) else shapes
+    group.attrs["span"] = span
     for method in job.plan.request.methods if len(rows) else ():
-        answers = read_job_model(job).classifiers[method].answer(wanted)
+        answers = read_job_model(job).classifiers[method].answer(shapes, SUGGESTIONS)
         write_record(group.create_group(method), Predictions(rows, answers))
 
 
@@ -38,10 +48,14 @@ def read_answers(job: Job, stage: str) -> Iterator[tuple[str, Predictions]]:
             for method, group in file["answers"].items():
                 found = read_record(group, Predictions)
                 yield method, Predictions(first + found.rows, found.answers)
-            first += int(file["answers"].attrs["shapes"])
+            first += int(file["answers"].attrs["span"])
 
 
-def _label_shard(job: Job, unit: Unit) -> None:
-    shard = load(job, Unit("extract", unit.number), Shard)
-    with job.writing(unit) as file:
-        write_answers(job, file, shard.descriptors, np.flatnonzero(shard.names.label == b""))
+def _label_share(job: Job, unit: Unit) -> None:
+    others = np.flatnonzero(load(job, ROUNDS, Rounds).labels == UNLABELLED)
+    shares = np.array_split(others, len(job.plan.units(STAGE)))
+    rows = shares[unit.number]
+    first = max((share[-1] + 1 for share in shares[: unit.number] if len(share)), default=0)
+    span = rows[-1] + 1 - first if len(rows) else 0
+    with gathered(job) as shapes, job.writing(unit) as file:
+        write_answers(job, file, shapes.descriptors.take(rows), rows - first, span)

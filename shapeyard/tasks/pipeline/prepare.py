@@ -18,7 +18,7 @@ from shapeyard.storage.names import Names
 from shapeyard.tasks.job import Draft
 from shapeyard.tasks.pipeline.files import UNPACKED, save
 from shapeyard.tasks.pipeline.inputs import Batch, Skips
-from shapeyard.tasks.pipeline.kinds.choice import kind_for
+from shapeyard.tasks.pipeline.kinds.choice import fitted_to_set, kind_for
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.plan import Plan, Request, SetSize, Stage, Unit
 
@@ -56,6 +56,7 @@ def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]
     size = SetSize(
         shapes=len(names), labelled=len(labels), classes=len(np.unique(labels)), batches=batches
     )
+    kind, request = fitted_to_set(request, size)
     return Plan(
         kind=kind.name,
         name=_name(request.dataset),

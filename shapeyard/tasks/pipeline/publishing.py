@@ -8,19 +8,26 @@ import numpy as np
 from shapeyard.learning import grouping
 from shapeyard.learning.answers import Answers, Predictions
 from shapeyard.learning.descriptors import UNLABELLED
+from shapeyard.learning.exploring.overview import Overview
 from shapeyard.ragged import Array
 from shapeyard.report.page import write_report
 from shapeyard.report.results import Results, Sweep
+from shapeyard.report.review.page import write_review
 from shapeyard.storage.model_records import read_examples
 from shapeyard.storage.predictions import Findings, write_predictions
-from shapeyard.storage.summary import Summary
+from shapeyard.storage.summary import Mistake, Summary
 from shapeyard.storage.tables import write_table
 from shapeyard.tasks.job import Job
+from shapeyard.tasks.pipeline import exploring
 from shapeyard.tasks.pipeline.extraction import all_skips
 from shapeyard.tasks.pipeline.files import MODEL, SHAPES, gathered, load, read_job_model
+from shapeyard.tasks.pipeline.retraining import retraining_command
 from shapeyard.tasks.pipeline.rounds import Rounds
 from shapeyard.tasks.pipeline.scoring import Assessment
+from shapeyard.tasks.pipeline.testing import ModelTest
 from shapeyard.tasks.plan import Unit
+
+_MISTAKES_LISTED = 100
 
 
 class Publication:
@@ -45,10 +52,22 @@ class Publication:
         answers = {method: _by_row(parts[method], count) for method in methods}
         given = rounds.labels if rounds else np.full(count, UNLABELLED)
         testable = grouping.testable(given, rounds.groups) if rounds else np.ones(count, bool)
-        return Findings(self._names, classes, given, originals, answers, testable)
+        scored = np.ones(count, bool)
+        is_mapped = self._plan.units(exploring.OVERVIEW.stage)
+        overview = load(self._job, exploring.OVERVIEW, Overview) if is_mapped else None
+        return Findings(self._names, classes, given, originals, answers, testable, scored, overview)
+
+    def tested(self, findings: Findings, copies: Array) -> tuple[Findings, Assessment]:
+        """Score a finished model's findings, of which ``copies`` are copies of training shapes."""
+        labels, counts_copies = self._names.label, self._plan.request.learning.split_copies
+        meant, protocol = np.ones(len(labels), bool), "a given model on the set's labels"
+        test = ModelTest.of(findings.classes, labels, meant, copies, scores_copies=counts_copies)
+        return test.assess(findings, protocol)
 
     def summary(self, findings: Findings, assessment: Assessment | None = None) -> Summary:
         plan, assessment = self._plan, assessment or Assessment()
+        overview = findings.overview
+        structure = overview.structure if overview else None
         return Summary(
             name=plan.name,
             kind=plan.kind,
@@ -59,9 +78,14 @@ class Publication:
             unfamiliar=np.count_nonzero(findings.unfamiliar & findings.labelled_by_model),
             duplicates=np.count_nonzero(findings.duplicate),
             doubtful_labels=np.count_nonzero(findings.doubtful),
+            morphotypes=structure.morphotypes.max() + 1 if structure else 0,
+            asked=np.count_nonzero(overview.ask) if overview else 0,
+            of_unknown_classes=assessment.of_unknown_classes,
+            copies_of_training=assessment.copies_of_training,
             protocol=assessment.protocol,
             optimistic=assessment.optimistic,
             scores=assessment.scores,
+            mistakes=_surest_mistakes(findings),
             notes=[*plan.notes, *assessment.notes],
             model_sha256=plan.model_sha256,
             extraction=plan.request.extraction,
@@ -76,12 +100,17 @@ class Publication:
             columns = vars(self._skipped)
             write_table(path, list(columns), zip(*columns.values(), strict=True))
 
-    def publish_all(self, summary: Summary, findings: Findings) -> None:
-        """Write the summary, the predictions, the report and the shapes."""
+    def publish_all(
+        self, summary: Summary, findings: Findings, vectors: Array | None = None
+    ) -> None:
+        """Write the summary, the predictions, the two pages and the shapes.
+
+        ``vectors`` places the shapes in the gallery of a given model.
+        """
         self.publish_summary(summary)
         with self._job.publishing("predictions.csv") as path:
             write_predictions(path, findings)
-        self._publish_report(summary, findings)
+        self._publish_pages(summary, findings, vectors)
         self._job.publish_unit(SHAPES, "shapes.h5")
 
     def finish(self, unit: Unit) -> None:
@@ -89,7 +118,7 @@ class Publication:
         with self._job.writing(unit):
             pass
 
-    def _publish_report(self, summary: Summary, findings: Findings) -> None:
+    def _publish_pages(self, summary: Summary, findings: Findings, vectors: Array | None) -> None:
         job, plan, skipped = self._job, self._plan, self._skipped
         with gathered(job) as shapes, job.reading(MODEL) as model:
             results = Results(
@@ -100,18 +129,42 @@ class Publication:
                 skipped=(skipped.source, skipped.item, skipped.cause),
                 examples=read_examples(model),
                 prototypes=read_job_model(job).classifiers.prototypes,
+                morphotype_prototypes=exploring.morphotype_prototypes(job),
+                vectors=vectors,
                 sweeps=[load(job, unit, Sweep) for unit in plan.units("compress")],
                 stage_seconds=job.stage_seconds(),
                 stage_purposes={stage.name: stage.purpose for stage in plan.stages},
             )
             with job.publishing("report.html") as path:
                 write_report(path, results)
+            with job.publishing("review.html") as path:
+                write_review(path, results, plan.fingerprint, retraining_command(plan.request))
+
+
+def _surest_mistakes(findings: Findings) -> list[Mistake]:
+    rows, names, classes = findings.tested, findings.names, findings.classes
+    rows = rows[findings.given[rows] != findings.predicted[rows]]
+    confidence = findings.best.confidence[:, 0]
+    return [
+        Mistake(
+            source=names.source[row].decode(),
+            item=names.item[row].decode(),
+            given_label=names.label[row].decode(),
+            label=classes[findings.predicted[row]].decode(),
+            confidence=round(float(confidence[row]), 4),
+        )
+        for row in rows[np.argsort(-confidence[rows], kind="stable")[:_MISTAKES_LISTED]]
+    ]
 
 
 def _by_row(parts: list[Predictions], count: int) -> Answers:
-    """Put the answers in the order of the rows. A row that has none gets `UNLABELLED`."""
-    found = Predictions.concatenate(parts)
-    blank = Answers(np.array([[UNLABELLED]]), np.array([[np.nan]]), np.array([np.nan]))
-    chosen = np.full(count, len(found))
-    chosen[found.rows] = np.arange(len(found))
-    return Answers.concatenate([found.answers, blank]).take(chosen)
+    """Put the answers in the order of the rows. Where there is none, the label is `UNLABELLED`."""
+    top = max(part.answers.labels.shape[1] for part in parts)
+    labels = np.full((count, top), UNLABELLED, np.int32)
+    confidence, familiarity = np.full((count, top), np.nan), np.full(count, np.nan)
+    for part in parts:
+        ranks = slice(part.answers.labels.shape[1])
+        labels[part.rows, ranks] = part.answers.labels
+        confidence[part.rows, ranks] = part.answers.confidence
+        familiarity[part.rows] = part.answers.familiarity
+    return Answers(labels, confidence, familiarity)

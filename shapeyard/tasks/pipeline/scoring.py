@@ -8,9 +8,8 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.learning import grouping, metrics, protocols
 from shapeyard.learning.answers import Predictions, Trial
-from shapeyard.learning.descriptors import UNLABELLED
 from shapeyard.ragged import Array
-from shapeyard.storage.summary import Score
+from shapeyard.storage.summary import Confusion, Score
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.evaluation import Evaluated
 from shapeyard.tasks.pipeline.files import load
@@ -18,6 +17,7 @@ from shapeyard.tasks.pipeline.rounds import Rounds
 from shapeyard.tasks.plan import Request
 
 _CLASSES_NAMED = 3
+_CONFUSIONS_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,12 @@ class Assessment:
     #: Whether shapes were tested by a model that had seen their copy or their image.
     optimistic: bool = False
     notes: list[str] = field(default_factory=list)
+    #: How many test shapes were left out of the scores, for each of two reasons.
+    of_unknown_classes: int = 0
+    copies_of_training: int = 0
 
 
 def assess(job: Job, rounds: Rounds) -> Assessment:
-    if (rounds.labels == UNLABELLED).all():
-        return Assessment(notes=["No shape has a label, so the model serves `similar` only."])
     if not len(rounds.held):
         note = "No accuracy can be measured: each class has a single shape, or a single group."
         return Assessment(notes=[note])
@@ -46,7 +47,10 @@ def assess(job: Job, rounds: Rounds) -> Assessment:
     specimens = np.arange(len(rounds.labels)) if request.learning.split_copies else rounds.originals
     warnings = _reasons_for_optimism(request, rounds)
     return Assessment(
-        {method: _score(trial, rounds.labels, specimens) for method, trial in trials.items()},
+        {
+            method: score(t, rounds.labels, rounds.classes, specimens)
+            for method, t in trials.items()
+        },
         {method: trial.predictions for method, trial in trials.items()},
         _protocol_in_words(request, rounds) + "; optimistic" * bool(warnings),
         bool(warnings),
@@ -54,12 +58,14 @@ def assess(job: Job, rounds: Rounds) -> Assessment:
     )
 
 
-def _score(trial: Trial, labels: Array, specimens: Array) -> Score:
+def score(trial: Trial, labels: Array, classes: Array, specimens: Array) -> Score:
+    """Score a trial against each row's label. Rows that share a specimen are one observation."""
     rows, answers = trial.predictions.rows, trial.predictions.answers
     given = labels[rows]
     right = answers.labels[:, 0] == given
     # Rounds may choose differently, so each note that the rounds made is kept, the commonest first.
     notes = Counter(texts.decode(trial.notes))
+    confusions = Counter(zip(given[~right], answers.labels[~right, 0], strict=True))
     return Score(
         accuracy=right.mean(),
         correct=right.sum(),
@@ -72,6 +78,10 @@ def _score(trial: Trial, labels: Array, specimens: Array) -> Score:
             None if trial.uncompressed is None else np.mean(trial.uncompressed == given)
         ),
         notes=[note for note, _ in notes.most_common(4)],
+        confusions=[
+            Confusion(given_label=classes[a].decode(), label=classes[b].decode(), shapes=count)
+            for (a, b), count in confusions.most_common(_CONFUSIONS_LISTED)
+        ],
     )
 
 
@@ -100,13 +110,14 @@ def _reasons_for_optimism(request: Request, rounds: Rounds) -> list[str]:
         )
     if len(classes := rounds.grouping.of_one_shape):
         reasons.append(
-            f"Classes that are one shape many times: {_named(rounds, classes)}. Their copies were "
-            "held out singly. That suits machined parts, and is optimistic where specimens vary."
+            f"Classes that are one shape many times: {named(rounds.classes[classes])}. "
+            "Their copies were held out singly. "
+            "That suits machined parts, and is optimistic where specimens vary."
         )
     if len(classes := rounds.grouping.of_one_image):
         reasons.append(
-            f"Classes whose shapes come from one image: {_named(rounds, classes)}. Their shapes "
-            "were held out singly, so the accuracy is optimistic for a new image."
+            f"Classes whose shapes come from one image: {named(rounds.classes[classes])}. "
+            "Their shapes were held out singly, so the accuracy is optimistic for a new image."
         )
     return reasons
 
@@ -115,11 +126,12 @@ def _untestable_classes(rounds: Rounds) -> list[str]:
     if not len(classes := grouping.lone_classes(rounds.labels, rounds.groups)):
         return []
     return [
-        f"Classes with a single shape or group: {_named(rounds, classes)}. "
+        f"Classes with a single shape or group: {named(rounds.classes[classes])}. "
         "They have nothing to train on when held out, and count as wrong."
     ]
 
 
-def _named(rounds: Rounds, classes: Array) -> str:
-    names = ", ".join(map(repr, texts.decode(rounds.classes[classes[:_CLASSES_NAMED]])))
+def named(classes: Array) -> str:
+    """Return the number of these class names, and the first few."""
+    names = ", ".join(map(repr, texts.decode(classes[:_CLASSES_NAMED])))
     return f"{len(classes):,} ({names}{', …' * (len(classes) > _CLASSES_NAMED)})"

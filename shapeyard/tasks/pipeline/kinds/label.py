@@ -1,23 +1,38 @@
-"""The job that labels a set with a given model."""
+"""The job that labels a set with a given model, and tests the model on the labels that it has."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from shapeyard.errors import ShapeyardError
+from shapeyard.learning.copies.between_sets import copies_of
 from shapeyard.learning.copies.finding import originals
+from shapeyard.learning.gallery import Embedding
+from shapeyard.ragged import Array
 from shapeyard.storage.model import model_file, open_model
-from shapeyard.storage.model_records import Model, read_model
-from shapeyard.storage.records import write_record
+from shapeyard.storage.model_records import Model, read_examples, read_model
+from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.delivery import sha256_of
 from shapeyard.tasks.job import Draft, Job
-from shapeyard.tasks.pipeline import extraction, labelling
-from shapeyard.tasks.pipeline.files import MODEL, gathered, read_job_model
+from shapeyard.tasks.pipeline import exploring, extraction, labelling
+from shapeyard.tasks.pipeline.files import MODEL, gathered, load, read_job_model, save
 from shapeyard.tasks.pipeline.kinds.kind import JobKind, Settled
 from shapeyard.tasks.pipeline.publishing import Publication
 from shapeyard.tasks.pipeline.work import Phases, Watch, Work
 from shapeyard.tasks.plan import Request, SetSize, Unit
+
+#: The settings of learning that also bear on testing a model.
+_FREE = {"split_copies"}
+_COPIES = Unit("copies")
+
+
+@dataclass(frozen=True, eq=False)
+class _Copies:
+    #: The first row that holds the same shape as each row.
+    originals: Array
+    #: Whether each row is a copy of a shape that the model learned from.
+    of_training: Array
 
 
 class Label(JobKind):
@@ -37,7 +52,9 @@ class Label(JobKind):
         settings = {
             "methods": methods or (held.choose(asked[0] if asked else None),),
             "extraction": model.extraction,
-            "learning": model.learning,
+            "learning": model.learning.model_copy(
+                update=request.learning.model_dump(include=_FREE)
+            ),
         }
         checksum = sha256_of(model_file(request.model))
         notes = (model.migration_note,) if model.migration_note else ()
@@ -47,13 +64,15 @@ class Label(JobKind):
         return [
             [extraction.stage(size, _extract_and_label)],
             [extraction.GATHER],
+            [Work.of(_COPIES.stage, "finding copies", [_find_copies])],
+            [exploring.map_stage(_map)],
             [Work.of("publish", "writing the results", [_publish])],
         ]
 
 
 def _refuse_training_options(request: Request, model: Model) -> None:
     for asked, own in ((request.extraction, model.extraction), (request.learning, model.learning)):
-        for name, value in asked.model_dump(exclude_defaults=True).items():
+        for name, value in asked.model_dump(exclude_defaults=True, exclude=_FREE).items():
             if value != getattr(own, name):
                 option = name.replace("_", "-")
                 raise ShapeyardError(f"--{option} applies to training; leave it out with --model")
@@ -63,15 +82,51 @@ def _extract_and_label(job: Job, unit: Unit, watch: Watch) -> None:
     shard = extraction.described(job, unit, watch)
     shapes = shard.descriptors
     with job.writing(unit) as file:
-        labelling.write_answers(job, file, shapes, np.arange(len(shapes)))
+        labelling.write_answers(job, file, shapes, np.arange(len(shapes)), len(shapes))
+        if shapes.features.shape[1] and (embedding := _embedding(job)):
+            file["vectors"] = embedding.apply(shapes.features).astype(np.float16)
         without_features = replace(shapes, features=shapes.features[:, :0])
         write_record(file, replace(shard, descriptors=without_features))
 
 
+def _embedding(job: Job) -> Embedding | None:
+    with job.reading(MODEL) as file:
+        group = file.get("examples/gallery/embedding")
+        return None if group is None else read_record(group, Embedding)
+
+
+def _vectors(job: Job) -> Array | None:
+    """Return where the shapes lie in the model's gallery, if their features were computed."""
+    parts = []
+    for unit in job.plan.units("extract"):
+        with job.reading(unit) as file:
+            parts += [file["vectors"][()]] if "vectors" in file else []
+    return np.concatenate(parts) if parts else None
+
+
+def _find_copies(job: Job, unit: Unit) -> None:
+    with gathered(job) as shapes, job.reading(MODEL) as model:
+        seen = np.zeros(len(shapes), bool)
+        if job.plan.size.labelled or job.plan.size.withheld:
+            examples = read_examples(model)
+            trained = np.flatnonzero(examples.names.label[:] != b"")
+            seen = copies_of(shapes.descriptors, examples.drawings, trained)
+        found = _Copies(originals(shapes.descriptors), seen)
+    save(job, unit, found)
+
+
+def _map(job: Job, unit: Unit) -> None:
+    firsts = load(job, _COPIES, _Copies).originals
+    exploring.save_overview(job, _vectors(job), firsts, labelling.read_answers(job, "extract"))
+
+
 def _publish(job: Job, unit: Unit) -> None:
-    with gathered(job) as shapes:
-        firsts = originals(shapes.descriptors)
-    publication, classes = Publication(job), read_job_model(job).classes
-    findings = publication.findings(classes, firsts, labelling.read_answers(job, "extract"))
-    publication.publish_all(publication.summary(findings), findings)
+    copies, publication = load(job, _COPIES, _Copies), Publication(job)
+    classes, answers = read_job_model(job).classes, labelling.read_answers(job, "extract")
+    findings = publication.findings(classes, copies.originals, answers)
+    findings, assessment = publication.tested(findings, copies.of_training)
+    summary = publication.summary(findings, assessment)
+    summary.classes, summary.labelled_by_model = len(classes), summary.shapes
+    summary.unfamiliar = int(findings.unfamiliar.sum())
+    publication.publish_all(summary, findings, _vectors(job) if assessment.scores else None)
     publication.finish(unit)

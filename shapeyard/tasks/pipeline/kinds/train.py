@@ -3,12 +3,16 @@
 import math
 from functools import partial
 
+import numpy as np
+
 from shapeyard.learning import protocols
+from shapeyard.learning.descriptors import UNLABELLED
 from shapeyard.ragged import Array
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import (
     compression,
     evaluation,
+    exploring,
     extraction,
     fitting,
     labelling,
@@ -26,15 +30,15 @@ class Train(JobKind):
     name = "train"
 
     def phases(self, request: Request, size: SetSize) -> Phases:
-        count = protocols.job_rounds(size.labelled) if size.labelled else 0
+        count = protocols.job_rounds(size.labelled) if not size.withheld else 0
         tested = math.ceil(size.labelled / count) if count > 1 else protocols.HELD_OUT_SAMPLE
         seed = request.learning.seed
 
         def held_out(labels: Array, groups: Array) -> list[Array]:
-            return protocols.for_a_job(count, labels, groups, seed)
+            return protocols.for_a_job(count, labels, groups, seed) if count else []
 
         # The last fit holds nothing out, and becomes the model.
-        *steps, train = fitting.phases(request, size, fits=count + bool(count))
+        *steps, train = fitting.phases(request, size, fits=count + 1)
         model = Work.of("model", "writing model.h5", [partial(fitting.build_model, fit=count)])
         return [
             [extraction.stage(size)],
@@ -43,20 +47,32 @@ class Train(JobKind):
             *steps,
             [compression.stage(request, count, tested), *train],
             [model, evaluation.stage(request, count, tested, with_baseline=False)],
-            [labelling.stage(size.batches if 0 < size.labelled < size.shapes else 0)],
+            [labelling.stage(size)],
+            [exploring.map_stage(_map)],
             [Work.of("publish", "writing the results", [_publish])],
         ]
 
 
+def _map(job: Job, unit: Unit) -> None:
+    gallery, firsts = exploring.gallery_of(job), load(job, rounds.ROUNDS, rounds.Rounds).originals
+    answers = labelling.read_answers(job, labelling.STAGE)
+    exploring.save_overview(job, gallery.vectors if gallery else None, firsts, answers)
+
+
 def _publish(job: Job, unit: Unit) -> None:
-    split = load(job, rounds.ROUNDS, rounds.Rounds)
-    assessment = scoring.assess(job, split)
+    split, publication = load(job, rounds.ROUNDS, rounds.Rounds), Publication(job)
+    answers = list(labelling.read_answers(job, labelling.STAGE))
+    if job.plan.size.withheld:
+        findings = publication.findings(split.classes, split.originals, answers)
+        seen = np.isin(split.originals, split.originals[split.labels != UNLABELLED])
+        findings, assessment = publication.tested(findings, seen)
+    else:
+        assessment = scoring.assess(job, split)
+        answers += assessment.predictions.items()
+        findings = publication.findings(split.classes, split.originals, answers, split)
     classifiers = read_job_model(job).classifiers
     for method, score in assessment.scores.items():
         score.notes = classifiers[method].notes
-    publication = Publication(job)
-    answers = [*assessment.predictions.items(), *labelling.read_answers(job, "label")]
-    findings = publication.findings(split.classes, split.originals, answers, split)
     publication.publish_all(publication.summary(findings, assessment), findings)
     job.publish_unit(MODEL, "model.h5")
     publication.finish(unit)

@@ -1,0 +1,1 @@
+"""What can be learned of a set without labels: its groups, odd shapes, map, and what to ask."""

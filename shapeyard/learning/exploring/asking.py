@@ -1,0 +1,135 @@
+"""Which shapes are most worth labelling.
+
+A label speaks for the shapes that are similar to its own. Each next shape is the one that adds most
+to how well the set is spoken for (greedy facility location), and a shape counts as much as the
+model doubts it. With no model, all count alike, so the first shapes cover the set.
+"""
+
+import heapq
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+
+from shapeyard.learning.answers import Answers
+from shapeyard.learning.exploring.space import ShapeSpace
+from shapeyard.learning.neighbourhoods import as_matrix
+from shapeyard.learning.neighbours import nearest_neighbours
+from shapeyard.ragged import Array
+
+#: One shape in this many is ranked.
+ASKED_ONE_IN = 10
+# A large set is first covered through ever larger samples, so that its first ranks lie far apart.
+_SMALLEST_SAMPLE, _SAMPLE_GROWTH = 1000, 4
+_LINKS, _LEAST_NEIGHBOURS = 100_000, 25
+_EXCHANGE_ROUNDS = 4
+#: A model is often sure of a shape whose class it has never seen, so every shape counts a little.
+_LEAST_WEIGHT = 0.1
+
+
+def doubts(answers: Answers) -> Array:
+    """Return how close each shape's second class comes to its first, from 0 to 1."""
+    if answers.confidence.shape[1] < 2:
+        return np.ones(len(answers))
+    first, second = answers.confidence[:, 0], answers.confidence[:, 1]
+    return np.asarray(np.nan_to_num(1 - first + second, nan=1.0))
+
+
+def ask_ranks(space: ShapeSpace, labelled: Array, doubt: Array) -> Array:
+    """Rank a tenth of the rows from 1, or all that are unlabelled. The others get 0.
+
+    ``labelled`` and ``doubt`` have a value for each row of the set.
+    """
+    wanted = min(math.ceil(len(labelled) / ASKED_ONE_IN), int(np.sum(~labelled)))
+    ranks = np.zeros(len(labelled), np.int32)
+    if not wanted:
+        return ranks
+    known = np.bincount(space.points, labelled) > 0
+    weights = np.bincount(space.points, _LEAST_WEIGHT + doubt) * ~known
+    rows = space.rows[_worthiest(space, known, weights, min(wanted, int(np.sum(~known))))]
+    # A copy teaches nothing new, so it is asked for only when no other shape is left.
+    copies = np.setdiff1d(np.flatnonzero(~labelled), rows)
+    ranks[np.concatenate([rows, copies])[:wanted]] = np.arange(1, wanted + 1)
+    return ranks
+
+
+def _worthiest(space: ShapeSpace, known: Array, weights: Array, count: int) -> Array:
+    random = np.random.default_rng(space.seed)
+    # In this order, any first part is a sample in which a point's chance follows its weight.
+    free = np.flatnonzero(~known)
+    free = free[np.argsort(random.exponential(size=len(free)) / weights[free], kind="stable")]
+    labelled, picks = random.permutation(np.flatnonzero(known)), np.empty(0, np.int64)
+    for size in _sample_sizes(len(free)):
+        wanted = count if size == len(free) else min(count, size // ASKED_ONE_IN)
+        settled = np.concatenate([labelled[: max(size, _SMALLEST_SAMPLE)], picks])
+        points = np.union1d(free[:size], settled)
+        is_settled = np.isin(points, settled)
+        vectors = np.hstack([space.vectors[points], space.smoothed[points]]) / math.sqrt(2)
+        cover = _Cover.of(vectors, weights[points], is_settled, space.seed)
+        found = cover.greedy(np.flatnonzero(~is_settled), wanted - len(picks))
+        if not len(labelled):
+            found = cover.greedy(cover.centred(found), len(found))
+        picks = np.concatenate([picks, points[found]])
+        if len(picks) == count:
+            break
+    return picks
+
+
+def _sample_sizes(count: int) -> list[int]:
+    smaller = count // _SAMPLE_GROWTH
+    return [*(_sample_sizes(smaller) if smaller >= _SMALLEST_SAMPLE else []), count]
+
+
+@dataclass(frozen=True)
+class _Cover:
+    #: Column c holds what a label on point c would add for each point, on top of the settled ones.
+    gains: csc_array
+
+    @classmethod
+    def of(cls, vectors: Array, weights: Array, settled: Array, seed: int) -> "_Cover":
+        count = max(_LEAST_NEIGHBOURS, _LINKS // len(vectors))
+        neighbours, distances = nearest_neighbours(vectors, count, seed)
+        neighbours = np.column_stack([np.arange(len(vectors), dtype=np.int32), neighbours])
+        # This is the cosine of two unit vectors at that distance.
+        similarities = 1 - np.pad(distances, ((0, 0), (1, 0))) ** 2 / 2
+        reached = similarities.max(axis=1, where=settled[neighbours], initial=0)
+        gains = (similarities - reached[:, None]).clip(0) * weights[:, None].astype(np.float32)
+        return cls(as_matrix(neighbours, gains).tocsc())
+
+    def greedy(self, candidates: Array, count: int) -> Array:
+        """Pick in turn. A gain only ever falls, so only the best is worked out anew."""
+        gains, reached = self.gains, np.zeros(self.gains.shape[0], np.float32)
+        heap = list(
+            zip((-gains.sum(axis=0)[candidates]).tolist(), candidates.tolist(), strict=True)
+        )
+        heapq.heapify(heap)
+        picks: list[int] = []
+        while len(picks) < count:
+            _, point = heapq.heappop(heap)
+            span = slice(gains.indptr[point], gains.indptr[point + 1])
+            served = gains.indices[span]
+            added = np.maximum(gains.data[span] - reached[served], 0)
+            if heap and (gain := float(added.sum())) < -heap[0][0]:
+                heapq.heappush(heap, (-gain, point))
+            else:
+                picks.append(point)
+                reached[served] += added
+        return np.array(picks, np.int64)
+
+    def centred(self, picks: Array) -> Array:
+        """Move each pick to the middle of the points that it serves best, as k-medoids does.
+
+        An early pick often lies between two groups, of which a later pick has taken one.
+        """
+        for _ in range(_EXCHANGE_ROUNDS if len(picks) else 0):
+            offers = self.gains[:, picks].tocsr()
+            served = np.flatnonzero(offers.max(axis=1).toarray().ravel() > 0)
+            owners = offers.argmax(axis=1).ravel()[served]
+            members = csr_array((np.ones(len(served)), (owners, served)), offers.shape[::-1])
+            totals = (members @ self.gains).multiply(members).tocsr()
+            moved = np.where(totals.sum(axis=1) > 0, totals.argmax(axis=1).ravel(), picks)
+            if len(np.unique(moved)) < len(picks):
+                break
+            picks = moved
+        return picks

@@ -1,0 +1,1 @@
+"""`review.html`, the page on which a person labels and corrects shapes."""

@@ -1,0 +1,86 @@
+"""The stages that look at a set as a whole: its map, what to label next, and its morphotypes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shapeyard.learning import orientation
+from shapeyard.learning.answers import Predictions
+from shapeyard.learning.exploring.asking import doubts
+from shapeyard.learning.exploring.overview import Overview, coarse_vectors
+from shapeyard.learning.exploring.prototypes import prototypes_of
+from shapeyard.learning.exploring.space import ShapeSpace
+from shapeyard.learning.gallery import Gallery
+from shapeyard.learning.prototypes.records import Prototypes
+from shapeyard.ragged import Array
+from shapeyard.report.sections.gallery import MAX_CLASSES
+from shapeyard.storage.model_records import read_examples
+from shapeyard.storage.records import read_record, write_record
+from shapeyard.tasks.job import Job
+from shapeyard.tasks.pipeline.files import MODEL, gathered, load, save
+from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds
+from shapeyard.tasks.pipeline.work import Compute, Work
+from shapeyard.tasks.plan import Unit
+
+OVERVIEW = Unit("map")
+_MERGING_UNITS = 4
+
+
+def map_stage(compute: Compute) -> Work:
+    return Work.of(OVERVIEW.stage, "the map, and the shapes most worth labelling", [compute])
+
+
+def save_overview(
+    job: Job, vectors: Array | None, originals: Array, answers: Iterator[tuple[str, Predictions]]
+) -> None:
+    """Map a set that a model has ``answers`` for. ``vectors`` is None where it has no features."""
+    with gathered(job) as shapes:
+        labelled = shapes.names.label[:] != b""
+        vectors = coarse_vectors(shapes.descriptors) if vectors is None else vectors
+    doubt, request = np.ones(len(labelled)), job.plan.request
+    for method, found in answers:
+        if method == request.methods[0]:
+            doubt[found.rows] = doubts(found.answers)
+    space = ShapeSpace(vectors, originals, request.learning.seed)
+    save(job, OVERVIEW, Overview.of(space, labelled, doubt))
+
+
+def gallery_of(job: Job) -> Gallery | None:
+    """Return the gallery of the job's model."""
+    with job.reading(MODEL) as file:
+        return read_examples(file, lazy=False).gallery
+
+
+def morphotype_prototypes(job: Job) -> list[Prototypes]:
+    """Return the prototypes of each morphotype that the report draws."""
+    found: dict[int, Prototypes] = {}
+    for unit in job.plan.units(MORPHOTYPES.name):
+        with job.reading(unit) as file:
+            found |= {int(name): read_record(group, Prototypes) for name, group in file.items()}
+    return [found[number] for number in sorted(found)]
+
+
+def _explore(job: Job, unit: Unit) -> None:
+    request, gallery = job.plan.request, gallery_of(job)
+    assert gallery
+    space = ShapeSpace(gallery.vectors, load(job, ROUNDS, Rounds).originals, request.learning.seed)
+    with gathered(job) as shapes:
+        found = Overview.without_labels(space, shapes.descriptors, gallery, request.morphotypes)
+    save(job, unit, found)
+
+
+def _merge_morphotypes(job: Job, unit: Unit) -> None:
+    structure, learning = load(job, OVERVIEW, Overview).structure, job.plan.request.learning
+    assert structure
+    groups, view = structure.morphotypes, orientation.candidates(learning)[0]
+    with gathered(job) as shapes, job.writing(unit) as file:
+        for number in range(unit.number, min(groups.max() + 1, MAX_CLASSES), _MERGING_UNITS):
+            members = np.flatnonzero(groups == number)
+            merged = prototypes_of(shapes.descriptors, members, view, learning.seed)
+            write_record(file.create_group(str(number)), merged)
+
+
+EXPLORE = Work.of(OVERVIEW.stage, "morphotypes, odd shapes, the map and what to label", [_explore])
+MORPHOTYPES = Work.of(
+    "morphotypes", "merging each morphotype into prototypes", [_merge_morphotypes] * _MERGING_UNITS
+)
