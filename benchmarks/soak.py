@@ -43,7 +43,8 @@ class Soak:
             while len(self.workers) < WORKERS:
                 self.workers.append(self.rig.start("worker", "--concurrency", 2))
             until(self.is_joined)
-            time.sleep(self.random.uniform(0.1, 2))
+            # The pauses grow while nothing finishes, so that a long unit gets its chance.
+            time.sleep(self.random.uniform(0.1, 2 + (time.monotonic() - moved) / 2))
             status = self.rig.client.status(job)
             if status.ended:
                 return

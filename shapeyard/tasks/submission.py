@@ -13,7 +13,8 @@ from shapeyard.parameters import Extraction, Learning
 from shapeyard.progress import Progress
 from shapeyard.storage.atomic import naming_a_full_disk
 from shapeyard.storage.store import Store
-from shapeyard.tasks.job import Draft, Job
+from shapeyard.tasks.draft import Draft
+from shapeyard.tasks.job import Job
 from shapeyard.tasks.plan import Request
 
 PathLike = str | os.PathLike[str]

@@ -12,7 +12,7 @@ import pytest
 from shapeyard.errors import ShapeyardError
 from shapeyard.s3 import BucketAddress, S3Client, require_keys
 from shapeyard.storage.store import Store, new_job_id
-from shapeyard.tasks.job import Draft
+from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.plan import Unit
 from tests.cluster.rig import QUICK, assert_same_result, forgive_nothing, on_both_stores, until
 from tests.cluster.servers import ACCESS_KEY, BUCKET, SECRET_KEY

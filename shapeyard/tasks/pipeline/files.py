@@ -7,7 +7,8 @@ from typing import TypeVar
 from shapeyard.storage.model_records import Model, read_model
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.storage.shapes import ShapeFile
-from shapeyard.tasks.job import Draft, Job
+from shapeyard.tasks.draft import Draft
+from shapeyard.tasks.job import Job
 from shapeyard.tasks.plan import Unit
 
 Record = TypeVar("Record")

@@ -15,7 +15,7 @@ from shapeyard.learning.features.vector import LENGTH
 from shapeyard.learning.methods import needs_of
 from shapeyard.ragged import Array, Ragged
 from shapeyard.storage.names import Names
-from shapeyard.tasks.job import Draft
+from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.pipeline.files import UNPACKED, save
 from shapeyard.tasks.pipeline.inputs import Batch, Skips
 from shapeyard.tasks.pipeline.kinds.choice import fitted_to_set, kind_for

@@ -7,7 +7,7 @@ from typing import ClassVar
 from shapeyard.datasets.dataset import Entry
 from shapeyard.datasets.options import Decoding
 from shapeyard.learning.methods import BUILT_IN
-from shapeyard.tasks.job import Draft
+from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.pipeline.work import Phases
 from shapeyard.tasks.plan import Request, SetSize
 

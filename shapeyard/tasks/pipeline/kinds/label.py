@@ -14,7 +14,8 @@ from shapeyard.storage.model import model_file, open_model
 from shapeyard.storage.model_records import Model, read_examples, read_model
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.delivery import sha256_of
-from shapeyard.tasks.job import Draft, Job
+from shapeyard.tasks.draft import Draft
+from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import exploring, extraction, labelling
 from shapeyard.tasks.pipeline.files import MODEL, gathered, load, read_job_model, save
 from shapeyard.tasks.pipeline.kinds.kind import JobKind, Settled
