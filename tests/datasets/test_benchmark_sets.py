@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 
 from shapeyard.datasets.dataset import open_dataset
+from shapeyard.datasets.decode import decode
 from shapeyard.datasets.options import Decoding
-from tests.datasets.making import encoded, only, outcomes, write
+from tests.datasets.making import encoded, labels_of, only, outcomes, overlap, write
 
 
 @pytest.mark.parametrize(
@@ -79,3 +80,25 @@ def test_each_pngsuite_file_gives_a_shape_or_a_reason(data, instances):
         else:
             assert (outcome.mask.dtype, outcome.mask.ndim) == (bool, 2)
             assert outcome.mask.any()
+
+
+@pytest.mark.parametrize(("name", "count"), [("hearts", 240), ("cells", 650)])
+def test_outlines_are_the_shapes_of_their_masks(data, name, count):
+    with open_dataset([data / f"{name}-outlines.zip"]) as dataset:
+        assert (len(dataset.entries), dataset.skipped) == (count, [])
+        masks, entries = outcomes(data / f"{name}.zip", labelled=True), dataset.entries[::20]
+        for entry, payload in zip(entries, dataset.payloads(entries), strict=True):
+            expected = masks[entry.source.replace(".txt", ".png"), ""].mask
+            assert overlap(decode(payload, dataset.decoding).mask, expected) > 0.85
+
+
+def test_labelme_and_its_voc_export_hold_the_same_twelve_objects(data):
+    drawn, painted = (labels_of(data / "annotations" / name) for name in ("labelme", "labelme-voc"))
+    assert Counter(drawn.values()) == Counter(painted.values())
+    assert len(drawn) == 12
+
+
+def test_the_traced_regions_and_the_pottery_are_read(data):
+    assert len(labels_of(data / "annotations/imagej")) == 4
+    wares = Counter(labels_of(data / "annotations/tps", label_column="ware").values())
+    assert (wares.total(), wares["Capulí"]) == (30, 10)

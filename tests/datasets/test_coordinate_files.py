@@ -103,6 +103,11 @@ def long_table(header, pattern, names=("a1", "a2", "b1"), labels=("oak", "oak", 
     return header + "".join(rows(pattern, id=name, label=label) for name, label in shapes)
 
 
+def test_a_few_corners_from_left_to_right_are_an_outline(tmp_path):
+    shape = only(write(tmp_path, {"a.txt": "0 0\n1 2\n3 2\n4 0\n"}))
+    assert area_of(shape) == pytest.approx(6, rel=0.01)
+
+
 def sorted_by(text, column):
     header, *lines = text.splitlines()
     return "\n".join([header, *sorted(lines, key=lambda line: line.split(",")[column])])
@@ -130,6 +135,11 @@ def test_a_long_table_holds_a_shape_for_each_id(tmp_path, form):
     write(tmp_path, {"all.csv": LONG[form]})
     assert list(labels_of(tmp_path).values()) == ["oak", "oak", "ash"]
     assert [is_hook(each) for each in outcomes(tmp_path).values()] == [True] * 3
+
+
+def test_ids_may_start_again_under_any_other_column(tmp_path):
+    write(tmp_path, {"a.csv": long_table("id,site,x,y\n", "{id[1]},{label},{x},{y}")})
+    assert [item for _, item in outcomes(tmp_path)] == ["oak/1", "oak/2", "ash/1"]
 
 
 def test_any_column_may_give_the_ids_the_labels_or_the_groups(tmp_path):

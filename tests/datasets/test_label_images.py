@@ -98,3 +98,18 @@ def test_regions_that_are_scattered_over_a_large_image_are_refused(tmp_path, mon
     monkeypatch.setattr(regions, "_MAX_BOX_PIXELS", 10 * CLUMP.size)
     write(tmp_path, {"a.png": encoded(np.tile(CLUMP, (2, 2)).astype("u1"))})
     assert "bounding boxes are over the limit" in only(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["rods", "one large cell", "opaque rgba"])
+def test_other_label_images_are_never_silently_one_shape(tmp_path, kind):
+    rows, columns = np.indices((140, 140))
+    labels = np.zeros((140, 140), "u1")
+    for n in range(5):
+        if kind == "rods":
+            labels[np.hypot((rows - 50 - 9 * n) / 45, (columns - 30 - 8 * n) / 5) < 1] = n + 1
+        else:
+            centre = 70 + 70j + (n > 0) * (50 if kind == "opaque rgba" else 42) * 1j**n
+            labels[abs(rows + 1j * columns - centre) < (12 if n else 34)] = n + 1
+    pixels = np.dstack([COLOURS[labels], labels * 0 + 255]) if "rgba" in kind else labels * 51
+    found = list(outcomes(write(tmp_path, {"a.png": encoded(pixels)})).values())
+    assert len(found) == 5 or "pass --instances yes" in found[0]

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from shapeyard import ShapeClassifier
 from shapeyard.datasets.in_memory import silhouette_of
 from shapeyard.datasets.options import Decoding
 from shapeyard.datasets.outlines.drawing import draw_polygons
@@ -137,3 +138,16 @@ def test_a_stack_of_outlines_takes_labels_as_a_stack_of_images_does(tmp_path):
     assert all(map(is_hook, outcomes(tmp_path).values()))
     np.savez(tmp_path / "a.npz", np.zeros((100, 2, 40)))
     assert "save it as (points, 2) or (count, points, 2)" in only(tmp_path)
+
+
+def test_an_estimator_takes_outlines_as_arrays_and_as_files(tmp_path):
+    outlines = np.array(
+        [star(seed, 40) / 20 + (RING - 9) * (9, 3 + seed % 2 * 5) for seed in range(12)]
+    )
+    labels = np.arange(12) % 2
+    model = ShapeClassifier().fit(outlines[:8], labels[:8])
+    for number, outline in enumerate(outlines[8:]):
+        np.savetxt(tmp_path / f"{number}.txt", outline[::-1] * 25.4)
+    from_files = model.predict_proba(sorted(tmp_path.iterdir()))
+    assert np.array_equal(model.predict(outlines[8:]), labels[8:])
+    assert np.allclose(from_files, model.predict_proba(outlines[8:]))

@@ -2,7 +2,6 @@ import io
 import os
 import shutil
 import tarfile
-import time
 import zipfile
 from itertools import permutations
 
@@ -222,7 +221,6 @@ def test_a_file_that_changes_after_it_was_listed_is_noticed(tmp_path, name, chan
     path = tmp_path / name
     before, content = path.stat(), path.read_bytes()[::-1]
     with open_dataset([path]) as dataset, open_dataset([path], labelled=False) as inputs:
-        time.sleep(0.02)  # File systems keep time in ticks.
         if change in ("replaced", "removed"):
             path.unlink()
         if change != "removed":

@@ -4,6 +4,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
+from shapeyard.datasets.pixels import tiff
 from shapeyard.datasets.pixels.samples import upright
 from tests.datasets.making import FLAG, only, outcomes, write
 
@@ -93,3 +94,18 @@ def test_a_declared_no_data_value_is_ground(tmp_path):
     pixels = np.pad(FLAG.astype("u1"), 6, constant_values=200)
     tifffile.imwrite(tmp_path / "a.tif", pixels, extratags=[(42113, "s", 0, "200")])
     assert np.array_equal(only(tmp_path).mask, np.pad(FLAG, 6))
+
+
+@pytest.mark.parametrize("mode", ["1", "LA", "P", "RGBA", "CMYK", "YCbCr", "LAB", "I", "F"])
+def test_what_pillow_saves_gives_the_same_mask(tmp_path, mode):
+    colours = Image.fromarray(np.where(FLAG[..., None], (250, 240, 90), (9, 9, 30)).astype("u1"))
+    colours.convert(mode, dither=Image.Dither.NONE).save(tmp_path / "a.tif", compression="tiff_lzw")
+    assert np.array_equal(only(tmp_path).mask, FLAG)
+
+
+def test_pages_that_expand_too_far_are_refused(tmp_path, monkeypatch):
+    tifffile.imwrite(
+        tmp_path / "a.tif", np.zeros((5, 2000, 2000), "u1"), compression="zstd", rowsperstrip=2000
+    )
+    monkeypatch.setattr(tiff, "MAX_EXPANDED_BYTES", 2**20)
+    assert "pages expand past the limit" in only(tmp_path)

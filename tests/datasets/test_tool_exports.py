@@ -57,6 +57,7 @@ def test_voc_gives_each_object_once_with_its_class(tmp_path, saved, legend):
             {"class_dict.csv": "name,r,g,b\nVoid,0,0,0\nleaf,40,200,60\nseed,230,160,30"},
             COLOURS[CLASSES],
         ),
+        ({"_classes.csv": "Pixel Value,Class\n0.0,Hintergrund\n1.0,leaf\n2.0,seed"}, CLASSES),
         ({"label_colors.txt": "40 200 60\tleaf\n230 160 30\tseed\n"}, COLOURS[CLASSES]),
     ],
 )

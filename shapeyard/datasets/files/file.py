@@ -5,6 +5,7 @@ import json
 import os
 import posixpath
 import re
+import time
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import IO, Protocol
 
 from shapeyard.datasets.limits import check_bytes
 from shapeyard.errors import DatasetError
+
+_TICK_NANOSECONDS = 10_000_000
 
 
 class ChangedFileError(DatasetError):
@@ -45,6 +48,9 @@ class Disk:
             status = os.stat(key)  # noqa: PTH116
         except OSError:
             return 0
+        # A second write within one tick of the file system's clock would leave the same times.
+        if 0 <= time.time_ns() - status.st_ctime_ns < _TICK_NANOSECONDS:
+            time.sleep(_TICK_NANOSECONDS / 1e9)
         return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
     def beside(self, key: str, relative: str) -> str | None:

@@ -117,6 +117,10 @@ class ClassMask:
         return pack_mask(*self._objects.cut_out(self._values[position]), self._objects.values.shape)
 
 
+def is_no_class(name: str) -> bool:
+    return bool(_NO_CLASS.fullmatch(name))
+
+
 def _read(file: File) -> tuple[Raster, Regions]:
     with blaming_the_file("damaged or truncated image"):
         raster = from_file(file.read())
@@ -143,7 +147,10 @@ def _names(raster: Raster, regions: Regions, legend: Legend) -> dict[int, str]:
         pairs = list(zip(values, keys, strict=True))
         if names and all(key in names or value in _UNNAMED_GROUNDS for value, key in pairs):
             named = {value: names[key] for value, key in pairs if key in names}
-            return {value: name for value, name in named.items() if not _NO_CLASS.fullmatch(name)}
+            # Unless a legend names its background, that is 0, in whatever language.
+            if not any(map(is_no_class, names.values())):
+                named.pop(0, None)
+            return {value: name for value, name in named.items() if not is_no_class(name)}
     raise UnusableShapeError(f"it has pixel values that {legend.origin} does not name")
 
 

@@ -27,7 +27,9 @@ _PAIRS = (
     ("col|column|axis1", "row|axis0", IMAGE_AXES),
 )
 _THING = "shape|specimen|sample|object|outline|contour|polygon|feature|cell|roi|individual|item"
-_ID = re.compile(f"(?:{_THING}|image|img|file|)(?:id|name|no|nr|num|number|)|source|group|fid")
+_ID = re.compile(
+    f"(?:{_THING}|image|img|file|frame|slice|)(?:id|name|no|nr|num|number|)|source|group|fid"
+)
 _LABEL = re.compile("(?:label|class|category|species|genus|taxon|type)(?:id|name|)")
 _RING = re.compile("(?:part|ring|piece|hole|subgroup)(?:id|no|)")
 _ORDER = re.compile("(?:point|vertex|pt|node)(?:id|no|nr|num|number|index|order|)|order|seq")
@@ -163,6 +165,11 @@ def _with_roles(
     if not is_sure and not _is_a_path(found, values, ids, whole=whole):
         return None
     order = next(iter(headed(_ORDER)), None)
+    # What changes only with the id, such as the site, tells apart shapes whose ids start again.
+    starts = {n for column in ids for n in _changes(values[column])}
+    if starts and 3 * len(starts) < len(values[0]):
+        steady = (n for n in others if n not in rings and _changes(values[n]) <= starts)
+        labels = tuple(sorted({*labels, *steady}))
     labels = tuple(n for n in labels if n not in ids)
     return CoordinateColumns(
         found.grid, found.skip, found.headings, found.x, found.y, found.axes, found.headed,
@@ -187,8 +194,12 @@ def _is_a_path(
     except ValueError:
         return False
     steps, extent = np.diff(points), np.ptp(points, axis=1, keepdims=True)
-    if len(rows) < 3 or not extent.all() or (whole and len(rows) > 3 and (steps > 0).all(1).any()):
+    if len(rows) < 3 or not extent.all():
         return len(rows) >= 3 and not whole
+    # Ids count up beside labels that repeat.
+    repeats = 3 * len(set(points[1].tolist())) <= len(rows)
+    if whole and len(rows) > 3 and (steps[0] > 0 if repeats else steps[0] == 1).all():
+        return False
     return len(rows) < 30 or bool(np.median(np.abs(steps / extent).max(axis=0)) < 0.25)
 
 
@@ -199,7 +210,11 @@ def _counts_up(column: list[str]) -> bool:
     return all(int(b) == int(a) + 1 or b == column[0] != a for a, b in pairwise(column))
 
 
+def _changes(column: list[str]) -> set[int]:
+    return {row for row, (a, b) in enumerate(pairwise(column)) if a != b}
+
+
 def _is_one_run_each(column: list[str]) -> bool:
     """Tell whether each value fills one run of rows, as a shape's id does."""
-    runs = 1 + sum(a != b for a, b in pairwise(column))
+    runs = 1 + len(_changes(column))
     return runs == len(set(column)) and 3 * runs <= len(column)

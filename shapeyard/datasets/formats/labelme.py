@@ -51,7 +51,7 @@ def open_labelme(document: dict[str, Any]) -> PackedFile:
 
 
 def _kind(drawn: dict[str, Any]) -> str:
-    return str(drawn.get("shape_type") or "polygon")
+    return str(drawn.get("shape_type") or "polygon").strip().lower()
 
 
 def _packed(number: int, regions: list[dict[str, Any]], image: str | None, axes: Axes) -> Packed:

@@ -1,10 +1,12 @@
 """The files in which segmentation tools name the pixel values of their masks."""
 
 import re
+from collections.abc import Sequence
 
 from shapeyard.datasets.files.file import File
 from shapeyard.datasets.files.rows import Row, cell, grids_of, plain_heading
-from shapeyard.datasets.formats.class_masks import Legend
+from shapeyard.datasets.formats.class_masks import Legend, is_no_class
+from shapeyard.datasets.formats.numbers import is_number
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.errors import DatasetError, UnusableShapeError
 
@@ -49,7 +51,9 @@ def _from_lines(file: File) -> Legend | None:
     if file.name.endswith(NAME_LISTS):
         # LabelMe's list may begin with the name of -1.
         names = lines[1:] if lines[:1] == ["__ignore__"] else lines
-        return Legend(dict(enumerate(names)), origin=file.name)
+        # Without the background first, the names could count from 0 or from 1.
+        is_sure = names and is_no_class(names[0])
+        return Legend(dict(enumerate(names)), origin=file.name) if is_sure else None
     found = [
         m for line in lines if (m := _CVAT_LINE.fullmatch(line) or _CAMVID_LINE.fullmatch(line))
     ]
@@ -65,16 +69,16 @@ def _from_table(file: File) -> Legend | None:
     if start is None:
         return None
     name, value, channels = _columns(rows[start])
-    numbers = channels or [value]
     known = [
-        ([cell(row, n).removesuffix(".0") for n in numbers], cell(row, name))
+        ([round(float(text.replace(",", "."))) for text in cells], cell(row, name))
         for row in rows[start + 1 :]
+        for cells in [[cell(row, column) for column in channels or [value]]]
+        if all(map(is_number, cells)) and cell(row, name)
     ]
-    known = [(cells, text) for cells, text in known if text and all(map(str.isdecimal, cells))]
-    if channels:
+    if known and channels:
         by_value = dict(enumerate(text for _, text in known))
-        return Legend(by_value, {_colour(cells): text for cells, text in known}, file.name)
-    return Legend({int(cells[0]): text for cells, text in known}, origin=file.name)
+        return Legend(by_value, {_colour(numbers): text for numbers, text in known}, file.name)
+    return Legend({n[0]: text for n, text in known}, origin=file.name) if known else None
 
 
 def _columns(row: Row) -> tuple[int | None, int | None, list[int | None]]:
@@ -95,5 +99,5 @@ def _is_header(row: Row) -> bool:
     return name is not None and (value is not None or bool(channels))
 
 
-def _colour(channels: list[str]) -> int:
+def _colour(channels: Sequence[str | int]) -> int:
     return sum(int(text) << shift for text, shift in zip(channels, (0, 8, 16), strict=True))

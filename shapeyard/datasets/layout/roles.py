@@ -92,7 +92,7 @@ class Roles:
         is_table = suffix in suffixes.TABLE_SUFFIXES | suffixes.SPREADSHEET_SUFFIXES
         if suffix in suffixes.TIFF_SUFFIXES or (not is_table and has_image_signature(head)):
             return read_image
-        if words.PROSE.fullmatch(file.stem) or file.name.endswith("README.roboflow.txt"):
+        if words.PROSE.fullmatch(file.stem.partition(".")[0]):
             raise UnusableShapeError(NOTE)
         if (reader := self._text_reader(file)) or is_table:
             return reader

@@ -111,12 +111,14 @@ def nesting(rings: Sequence[Array]) -> list[list[int]]:
     shapely.prepare(list(areas.values()))
     polygons = {number: [number] for number in range(len(rings))}
     placed: list[int] = []
+    boxes = np.zeros((len(rings), 4))
     for number in sorted(usable, key=lambda each: -areas[each].area):
-        probes = rings[number][:: len(rings[number]) // 16 + 1].T[:, None]
-        others = np.array([areas[each] for each in placed], object)[:, None]
-        around = np.flatnonzero(shapely.intersects_xy(others, *probes).all(axis=1))
+        boxes[number] = np.multiply(areas[number].bounds, (-1, -1, 1, 1))
+        probes = rings[number][:: len(rings[number]) // 16 + 1].T
+        larger = np.compress((boxes[placed] >= boxes[number]).all(axis=1), placed)[::-1].tolist()
         # The smallest ring round it is its parent. Inside a hole, it is an island.
-        if around.size and (parent := placed[around[-1]]) in polygons:
+        around = (each for each in larger if shapely.intersects_xy(areas[each], *probes).all())
+        if (parent := next(around, -1)) in polygons:
             # A ring that is given twice is no hole in itself.
             if areas[number].area > (1 - 1e-9) * areas[parent].area:
                 del polygons[number]

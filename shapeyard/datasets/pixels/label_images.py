@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeyard.datasets.pixels.grid import solid
+from shapeyard.datasets.pixels.grid import bounding_box, solid
 from shapeyard.datasets.pixels.raster import Raster
 from shapeyard.datasets.pixels.regions import NOTHING, Regions, regions_of
 from shapeyard.datasets.pixels.threshold import LEAST_PIXELS, TONE_CONTRAST
@@ -13,13 +13,14 @@ from shapeyard.ragged import Array
 
 #: Of a label image's values, this share have an inside. Anti-aliasing and noise have none.
 _SOLID_SHARE = 0.75
-#: Regions that lie apart have this share of their outlines on the ground.
-_APART_SHARE = 0.9
+#: Regions that lie apart have this share of their outlines on the ground. From `_MANY` colours
+#: on, the looser share will do.
+_APART_SHARE, _LOOSE_SHARE, _MANY = 0.9, 2 / 3, 6
 #: From this many on, regions that look like cells are no parts of one drawn object.
 _CROWD = 4
 #: A cell covers this share of the square on its longer side. Stripes and arcs cover less.
 _COMPACT_SHARE = 0.15
-_MAX_PIECES = 200_000
+_MAX_PIECES, _MAX_HULLS, _HULL_SIDE = 200_000, 40, 400
 
 
 class Likeness(Enum):
@@ -52,19 +53,20 @@ def as_label_image(raster: Raster) -> LabelImage | None:
         return LabelImage(regions, Likeness.SURE)
     if _is_retouched_mask(regions):
         return None
-    pieces = regions.pieces(regions.foreground)
-    cells = _cells_among(pieces, len(regions.labels))
-    if cells >= _CROWD and (NOTHING not in regions.distinct or not _lie_apart(regions)):
+    pieces, tones = regions.pieces(regions.foreground), len(regions.labels)
+    cells, large = _count_pieces(pieces, tones)
+    on_ground = _share_on_ground(regions)
+    # The classes of a raster that is clipped to one area touch, however little.
+    lie_apart = on_ground >= (1 if regions.ground == NOTHING else _APART_SHARE)
+    is_cut_out = raster.missing is None and regions.ground == NOTHING
+    if cells >= _CROWD and not (is_cut_out and lie_apart):
         # Displays cycle through a few colours, so one colour may mark several cells.
-        is_cycled = cells > max(len(regions.labels), 2 * _CROWD)
+        is_cycled = cells > max(tones, 2 * _CROWD)
         return LabelImage(pieces if is_cycled else regions, Likeness.SURE)
-    if _lie_apart(regions):
-        return (
-            None
-            if raster.alpha is not None and cells < _CROWD
-            else LabelImage(regions, Likeness.APART)
-        )
-    if cells == len(regions.labels) and (cells > 2 or _meet_at_a_neck(regions)):
+    if lie_apart or (tones >= _MANY and not regions.are_numbers and on_ground >= _LOOSE_SHARE):
+        return None if is_cut_out and tones < _CROWD else LabelImage(regions, Likeness.APART)
+    is_loose = tones >= _CROWD and on_ground >= _LOOSE_SHARE
+    if large == tones and (is_loose or cells == tones > 2 or _meet_at_a_neck(regions)):
         return LabelImage(regions, Likeness.DOUBTFUL)
     return None
 
@@ -112,35 +114,38 @@ def _is_retouched_mask(regions: Regions) -> bool:
     return bool(np.diff(tones).min() < TONE_CONTRAST)
 
 
-def _lie_apart(regions: Regions) -> bool:
+def _share_on_ground(regions: Regions) -> float:
     outlines = on_ground = 0
     inside = regions.foreground
     for values, mask in ((regions.values, inside), (regions.values.T, inside.T)):
         outlines += int(np.count_nonzero((values[1:] != values[:-1]) & (mask[1:] | mask[:-1])))
         on_ground += int(np.count_nonzero(mask[1:] != mask[:-1]))
-    # The classes of a raster that is clipped to one area touch, however little.
-    return on_ground >= (1 if regions.ground == NOTHING else _APART_SHARE) * outlines
+    return on_ground / outlines
 
 
-def _cells_among(pieces: Regions, tones: int) -> int:
-    """Count the compact pieces, if they make up the picture and none dwarfs the others."""
+def _count_pieces(pieces: Regions, tones: int) -> tuple[int, int]:
+    """Count the cells, and all pieces that are no specks.
+
+    Cells are compact pieces. They count only if they make up the picture, and none dwarfs the rest.
+    """
     if len(pieces.distinct) > _MAX_PIECES:
-        return 0
+        return 0, 0
     values, first, last = pieces.runs
     areas = np.bincount(np.searchsorted(pieces.distinct, values), last - first + 1)
     large = (pieces.distinct > 0) & (areas >= LEAST_PIXELS)
     numbers, areas, boxes = pieces.distinct[large], areas[large], pieces.boxes[large]
     if len(numbers) < 2:
-        return 0
+        return 0, 0
     sides, middles = boxes[:, 2:] - boxes[:, :2], (boxes[:, 2:] + boxes[:, :2] - 1) // 2
     # The enlarged pixels of a small picture are rectangles, whose tones come again.
     if np.mean(areas == sides.prod(axis=1)) > 0.5 and len(numbers) > tones:
-        return 0
+        return 0, 0
     is_cell = areas >= _COMPACT_SHARE * sides.max(axis=1) ** 2
     is_cell &= pieces.values[middles[:, 0], middles[:, 1]] == numbers
     is_cell &= areas > 0.05 * np.median(areas)
     is_even = areas.max() < (0.5 if len(numbers) >= _CROWD else 0.8) * areas.sum()
-    return int(is_cell.sum()) if is_even and areas[is_cell].sum() > 0.6 * areas.sum() else 0
+    are_cells = is_even and areas[is_cell].sum() > 0.6 * areas.sum()
+    return int(is_cell.sum()) if are_cells else 0, len(numbers)
 
 
 def _meet_at_a_neck(regions: Regions) -> bool:
@@ -148,7 +153,12 @@ def _meet_at_a_neck(regions: Regions) -> bool:
     from skimage.morphology import convex_hull_image
 
     def solidity(mask: Array) -> float:
-        return float(np.count_nonzero(mask) / np.count_nonzero(convex_hull_image(mask)))
+        step = max(mask.shape) // _HULL_SIDE + 1
+        mask = mask[::step, ::step]
+        return int(mask.sum()) / max(1, int(convex_hull_image(mask).sum()))
 
-    least = min(solidity(regions.cut_out(value)[0]) for value in regions.labels)
-    return least > 0.85 and solidity(regions.foreground) < least - 0.02
+    if len(regions.labels) > _MAX_HULLS:
+        return False
+    parts = [solidity(regions.cut_out(value)[0]) for value in regions.labels]
+    whole = regions.foreground[bounding_box(regions.foreground)]
+    return min(parts) > 0.8 and solidity(whole) < min(parts) - 0.02

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
-from shapeyard.datasets.limits import check_pixels
+from shapeyard.datasets.limits import MAX_EXPANDED_BYTES, check_pixels
 from shapeyard.datasets.pixels.samples import ORIENTATION_TAG, Samples, upright
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
@@ -20,6 +20,7 @@ _WHITE_IS_ZERO, _PALETTE, _CMYK, _YCBCR = 0, 3, 5, 6
 _LAB = (8, 9, 10)
 _JPEG = (6, 7, 34892)
 _ALPHA = (1, 2)
+_MAX_EXPANSION_RATIO = 2000
 _PHOTOMETRIC_TAG, _NO_DATA_TAG = 262, 42113
 
 
@@ -29,6 +30,7 @@ class TiffImages:
     def __init__(self, stream: IO[bytes]) -> None:
         import tifffile  # 30 ms that other formats need not spend
 
+        self._volume: Array | None = None
         with _TiffLog() as log:
             self._tiff = tifffile.TiffFile(stream, name="image.tif")
             pages = [page.aspage() for page in self._tiff.pages]
@@ -37,6 +39,13 @@ class TiffImages:
             full = [page for page in pages if not (page.is_reduced or page.is_mask)]
             self._pages = full or pages[:1]
             self._planes = self._planes_after_first_page() if len(pages) == 1 else 1
+        # Pages may share their data, so a small file could take hours to decode.
+        expanded = sum(page.nbytes for page in self._pages) if len(pages) > 1 else 0
+        if expanded > max(MAX_EXPANDED_BYTES, _MAX_EXPANSION_RATIO * self._tiff.filehandle.size):
+            raise UnusableShapeError(
+                f"its pages expand past the limit of {MAX_EXPANDED_BYTES // 2**30} GiB and "
+                f"{_MAX_EXPANSION_RATIO:,} times its size; save them in several files"
+            )
 
     def __len__(self) -> int:
         return len(self._pages) * self._planes
@@ -45,6 +54,7 @@ class TiffImages:
         """Count a stack with one directory, which is how ImageJ writes those of over 4 GB."""
         tiff, page = self._tiff, self._pages[0]
         if page.imagedepth > 1:
+            check_pixels(page.imagedepth * page.imagelength, page.imagewidth)
             return page.imagedepth
         if not (page.is_final and (tiff.is_imagej or tiff.is_shaped or tiff.is_stk)):
             return 1
@@ -90,7 +100,9 @@ class TiffImages:
             )
             plane = 0
         else:
-            stored = page.asarray(maxworkers=1)
+            # A volume is decoded once for all its planes.
+            stored = page.asarray(maxworkers=1) if self._volume is None else self._volume
+            self._volume = stored if page.imagedepth > 1 else None
         # Its axes are separate samples, depth, height, width and interleaved samples.
         planes = stored.reshape(page.shaped)[:, plane]
         return np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
@@ -106,6 +118,7 @@ def _as_grey_or_rgb(values: Array, page: "TiffPage") -> Array:
     # Lightness comes first in both. JPEG's decoder has turned its YCbCr into RGB already.
     if page.photometric in _LAB or (page.photometric == _YCBCR and page.compression not in _JPEG):
         if page.photometric == _LAB[0] and values.dtype.kind == "u":
+            values = values.copy()
             values[..., 1:3] ^= values.dtype.type(1 << (page.bitspersample - 1))  # signed a and b
         return values[..., :3]
     if values.shape[2] == 1 or page.photometric == _PALETTE:
