@@ -45,6 +45,7 @@ SAVED = {
     "a pandas index": ",x,y\n" + rows("{n},{x},{y}"),
     "pandas without names": "0,1\n" + rows("{x},{y}", POINTS + 90),
     "r's row names": '"x" "y"\n' + rows('"{n}" {x} {y}'),
+    "r's rows of a subset": '"x" "y"\n' + rows('"6{n}" {x} {y}'),
     "a counter": rows("{n} {x} {y}"),
     "a constant z": rows("{x} {y} 0"),
     "a title and a count": "Leaf 7, spring 2024\n\n8\n" + CLEAN,
@@ -91,6 +92,8 @@ def test_any_text_among_the_points_gives_a_shape_or_a_cause(tmp_path_factory, te
         (CLEAN + "second leaf\n" + CLEAN, "line 9 holds no x and y"),
         ("x,y\n" + commas(rows("{x},{y}")), "line 2 does not hold one x and one y"),
         ("x;y\n" + rows("{x:,.0f};{y:,.0f}", HOOK + 997), "could have decimals or thousands"),
+        ("area,length\n3.1,4\n5.5,2\n4.2,7\n", "columns x and y"),
+        ("label,x,y\n" + rows("oak,{x},{y}", [*POINTS, *POINTS + 20]), "add a column id"),
         (rows("{x} {y} {x} {y}"), "columns x and y"),
     ],
 )

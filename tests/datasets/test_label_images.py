@@ -87,7 +87,9 @@ def test_two_touching_cells_in_arbitrary_tones_need_the_option(tmp_path):
     assert np.array_equal(only(tmp_path, instances="no").mask, pixels > 0)
 
 
-@pytest.mark.parametrize("tones", [DISTANCES[5] // 5, np.indices(CLUMP.shape)[1] // 4 - 5])
+@pytest.mark.parametrize(
+    "tones", [DISTANCES[5] // 5, *(np.indices(CLUMP.shape)[1] // [[[4]], [[12]]] - 1)]
+)
 def test_one_object_in_bands_of_grey_is_no_label_image(tmp_path, tones):
     disc = DISTANCES[5] < 24
     write(tmp_path, {"a.png": encoded(np.where(disc, 240 - 6 * tones, 0).astype("u1"))})

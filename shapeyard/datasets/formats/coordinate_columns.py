@@ -32,6 +32,7 @@ _ID = re.compile(
 )
 _LABEL = re.compile("(?:label|class|category|species|genus|taxon|type)(?:id|name|)")
 _RING = re.compile("(?:part|ring|piece|hole|subgroup)(?:id|no|)")
+_WORD = re.compile(r"[^\W\d]{3,}")
 _ORDER = re.compile("(?:point|vertex|pt|node)(?:id|no|nr|num|number|index|order|)|order|seq")
 
 
@@ -52,6 +53,13 @@ class CoordinateColumns:
     #: The columns that tell a shape's rings apart, and the one that orders its points.
     rings: tuple[int, ...] = ()
     order: int | None = None
+
+    @property
+    def has_only_labels(self) -> bool:
+        """Whether nothing but their labels tells its shapes apart."""
+        return bool(self.ids) and all(
+            _LABEL.fullmatch(plain_heading(self.headings[column])) for column in self.ids
+        )
 
 
 def coordinate_columns(file: File, id_heading: str | None = None) -> list[CoordinateColumns]:
@@ -85,7 +93,7 @@ def _columns(grid: Grid, id_heading: str | None) -> CoordinateColumns | None:
         return None
     width = max(map(len, data))
     # R gives its column of row names no heading.
-    if len(headings) == width - 1 and _counts_up([row[0] for row in data]):
+    if len(headings) == width - 1 and _are_row_names([row[0] for row in data]):
         headings = ["", *headings]
     values = [[cell(row, column) for row in data] for column in range(width)]
     if pair := _headed_pair(headings) if headed else _unheaded_pair(values):
@@ -160,7 +168,8 @@ def _with_roles(
     elif named and not ids and labels:
         return None
     if not ids:
-        ids = tuple(n for n in others if n not in rings and _is_one_run_each(values[n]))
+        runs = [n for n in others if n not in rings and _is_one_run_each(values[n])]
+        ids = tuple([n for n in runs if n not in labels and _changes(values[n])] or runs)
     is_sure = found.headed and not found.axes.degrees and (bool(ids) or not named)
     if not is_sure and not _is_a_path(found, values, ids, whole=whole):
         return None
@@ -200,7 +209,14 @@ def _is_a_path(
     repeats = 3 * len(set(points[1].tolist())) <= len(rows)
     if whole and len(rows) > 3 and (steps[0] > 0 if repeats else steps[0] == 1).all():
         return False
-    return len(rows) < 30 or bool(np.median(np.abs(steps / extent).max(axis=0)) < 0.25)
+    # A few rows under headings such as area and length are no outline.
+    titles = [plain_heading(found.headings[column]) for column in (found.x, found.y)]
+    is_titled = (
+        not found.headed and found.grid.delimiter != " " and all(map(_WORD.fullmatch, titles))
+    )
+    return (len(rows) < 30 and not is_titled) or bool(
+        np.median(np.abs(steps / extent).max(axis=0)) < 0.25
+    )
 
 
 def _counts_up(column: list[str]) -> bool:
@@ -208,6 +224,12 @@ def _counts_up(column: list[str]) -> bool:
     if column[0] not in ("0", "1") or not all(map(str.isdecimal, column)):
         return False
     return all(int(b) == int(a) + 1 or b == column[0] != a for a, b in pairwise(column))
+
+
+def _are_row_names(column: list[str]) -> bool:
+    if all(map(str.isdecimal, column)):
+        return all(int(a) < int(b) for a, b in pairwise(column))
+    return not any(map(is_number, column))
 
 
 def _changes(column: list[str]) -> set[int]:

@@ -17,7 +17,7 @@ from shapeyard.datasets.formats.exported import exported_axes, exported_text
 from shapeyard.datasets.formats.numbers import is_number, number_reader
 from shapeyard.datasets.formats.source import ListedShape, Packed, packed_outline
 from shapeyard.datasets.limits import check_bytes
-from shapeyard.datasets.outlines.polygons import MAX_POINTS, Polygons
+from shapeyard.datasets.outlines.polygons import MAX_POINTS, Polygons, is_closed
 from shapeyard.errors import DatasetError, UnusableShapeError
 from shapeyard.ragged import Array
 
@@ -91,7 +91,7 @@ def _shapes(columns: CoordinateColumns, *, named_sheet: bool) -> Iterator[Packed
         item = "/".join(filter(None, steps))
         alias = item if item and not is_number(item) else None
         shape = ListedShape(item, alias=alias, properties=properties or None)
-        yield packed_outline(shape, axes or columns.axes, partial(_polygons, traced))
+        yield packed_outline(shape, axes or columns.axes, partial(_polygons, traced, columns))
 
 
 def _traced(columns: CoordinateColumns) -> dict[_Key, _Traced]:
@@ -162,13 +162,22 @@ def _has_more(row: Row, columns: CoordinateColumns) -> bool:
     return len(row) > len(columns.headings) and any(map(str.strip, row[len(columns.headings) :]))
 
 
-def _polygons(traced: _Traced) -> Polygons:
+def _polygons(traced: _Traced, columns: CoordinateColumns) -> Polygons:
     if traced.fault:
         raise UnusableShapeError(traced.fault)
     rings = [_in_order(np.frombuffer(each).reshape(-1, _FIELDS)) for each in traced.rings.values()]
+    if columns.has_only_labels and any(map(_closes_early, rings)):
+        raise UnusableShapeError("its rows seem to hold several outlines; add a column id")
     if len(rings) == 1:
         return Polygons.of_points(_without_pandas_header(rings[0]))
     return Polygons.nested([ring[~np.isnan(ring[:, 0])] for ring in rings])
+
+
+def _closes_early(points: Array) -> bool:
+    """Tell whether a path is back at its start when it first makes a long jump."""
+    steps = np.hypot(*np.diff(points, axis=0).T)
+    jumps = np.flatnonzero(~(steps[:-3] <= 3 * np.nanmedian(steps))) if len(steps) > 3 else []
+    return any(jump > 2 and is_closed(points[: jump + 1]) for jump in jumps[:1])
 
 
 def _in_order(rows: Array) -> Array:

@@ -55,7 +55,8 @@ def as_label_image(raster: Raster) -> LabelImage | None:
         return None
     pieces, tones = regions.pieces(regions.foreground), len(regions.labels)
     cells, large = _count_pieces(pieces, tones)
-    on_ground = _share_on_ground(regions)
+    on_ground, is_ramp = _contacts(regions)
+    cells = 0 if is_ramp else cells
     # The classes of a raster that is clipped to one area touch, however little.
     lie_apart = on_ground >= (1 if regions.ground == NOTHING else _APART_SHARE)
     is_cut_out = raster.missing is None and regions.ground == NOTHING
@@ -65,7 +66,7 @@ def as_label_image(raster: Raster) -> LabelImage | None:
         return LabelImage(pieces if is_cycled else regions, Likeness.SURE)
     if lie_apart or (tones >= _MANY and not regions.are_numbers and on_ground >= _LOOSE_SHARE):
         return None if is_cut_out and tones < _CROWD else LabelImage(regions, Likeness.APART)
-    is_loose = tones >= _CROWD and on_ground >= _LOOSE_SHARE
+    is_loose = tones >= _CROWD and on_ground >= _LOOSE_SHARE and not is_ramp
     if large == tones and (is_loose or cells == tones > 2 or _meet_at_a_neck(regions)):
         return LabelImage(regions, Likeness.DOUBTFUL)
     return None
@@ -114,13 +115,20 @@ def _is_retouched_mask(regions: Regions) -> bool:
     return bool(np.diff(tones).min() < TONE_CONTRAST)
 
 
-def _share_on_ground(regions: Regions) -> float:
-    outlines = on_ground = 0
-    inside = regions.foreground
+def _contacts(regions: Regions) -> tuple[float, bool]:
+    """Return the share of outlines that lies on the ground, and whether the tones are a ramp.
+
+    In a ramp, as in a gradient or a picture reduced to a few greys, only neighbouring tones touch.
+    """
+    inside, on_ground, steps = regions.foreground, 0, []
     for values, mask in ((regions.values, inside), (regions.values.T, inside.T)):
-        outlines += int(np.count_nonzero((values[1:] != values[:-1]) & (mask[1:] | mask[:-1])))
         on_ground += int(np.count_nonzero(mask[1:] != mask[:-1]))
-    return on_ground / outlines
+        touch = (values[1:] != values[:-1]) & mask[1:] & mask[:-1]
+        ranks = np.searchsorted(regions.distinct, [values[1:][touch], values[:-1][touch]])
+        steps.append(np.abs(ranks[0] - ranks[1]))
+    contacts = np.concatenate(steps)
+    is_ramp = len(contacts) > 0 and np.mean(contacts == 1) > 0.98
+    return on_ground / (on_ground + len(contacts)), bool(is_ramp)
 
 
 def _count_pieces(pieces: Regions, tones: int) -> tuple[int, int]:
