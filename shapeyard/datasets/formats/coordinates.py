@@ -175,8 +175,9 @@ def _polygons(traced: _Traced, columns: CoordinateColumns) -> Polygons:
 
 def _closes_early(points: Array) -> bool:
     """Tell whether a path is back at its start when it first makes a long jump."""
-    steps = np.hypot(*np.diff(points, axis=0).T)
-    jumps = np.flatnonzero(~(steps[:-3] <= 3 * np.nanmedian(steps))) if len(steps) > 3 else []
+    if len(steps := np.hypot(*np.diff(points, axis=0).T)) <= 3:
+        return False
+    jumps = np.flatnonzero(~(steps[:-3] <= 3 * np.nanmedian(steps)))
     return any(jump > 2 and is_closed(points[: jump + 1]) for jump in jumps[:1])
 
 
