@@ -44,5 +44,5 @@ rm -rf "$root/source/on-windows" "$root/source/on-linux"
 windows_python -m shapeyard demo --out on-windows
 .venv/bin/shapeyard demo --out "$root/source/on-linux" >/dev/null
 .venv/bin/python -m benchmarks.systems "$root/source/on-windows" "$root/source/on-linux"
-windows_python -m pytest --quiet --timeout 900 --ignore tests/cluster \
+windows_python -m pytest --verbose --tb=short --timeout 900 --ignore tests/cluster \
     --ignore tests/test_install.py --ignore tests/test_manual.py --ignore tests/stored/test_store.py

@@ -21,6 +21,7 @@ _ADDRESS = re.compile(r"(?P<bucket>[\w.-]{3,255})(/(?P<prefix>[^\x00-\x1f]*))?",
 #: A larger file is uploaded in parts, of which Amazon takes at most 10,000.
 _PART_BYTES, _MAX_PARTS = 16 << 20, 10_000
 _CONFLICT_TRIES = 5
+_TRANSFER_RETRY_SECONDS = 20
 
 _WRONG_KEYS = "it refuses the keys; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 _WRONG_REGION = "it is in another region; set AWS_REGION"
@@ -118,7 +119,9 @@ class S3Client:
         )
         # Small requests give up within seconds, and the transfer of a file only when it stalls.
         self._quick = self._connect(retry_seconds=4, timeout="6s")
-        self._patient = self._connect(retry_seconds=20, timeout="24h", read_timeout="120s")
+        self._patient = self._connect(
+            retry_seconds=_TRANSFER_RETRY_SECONDS, timeout="24h", read_timeout="120s"
+        )
 
     def create(self, key: str, content: bytes) -> bool:
         """Write a small object unless the key is taken, and say whether this call wrote it."""
@@ -198,8 +201,10 @@ class S3Client:
                     if _status_of(error) != "409":
                         return False
                 except GenericError as error:
-                    # SeaweedFS lets the losers of a race wait in line, a second for each.
-                    if "TimedOut" in str(error) and self.describe(key):
+                    # A taken key can look like no answer: a server that refuses a large body early
+                    # breaks the connection, and SeaweedFS makes the losers of a race wait in line.
+                    ambiguous = store is self._patient or "TimedOut" in str(error)
+                    if ambiguous and not _status_of(error) and self.describe(key):
                         return False
                     raise
         raise self.error("the server keeps reporting conflicting writes")

@@ -125,7 +125,8 @@ class Job:
     @contextmanager
     def publishing(self, name: str) -> Iterator[Path]:
         """Give a local temporary path that becomes the result file `name`."""
-        with self._creating(self.key(f"result/{name}")) as temporary:
+        key = self.key(f"result/{name}")
+        with self._creating(key, unless_there=True) as temporary:
             yield temporary
 
     def publish_unit(self, unit: Unit, name: str) -> None:
@@ -235,11 +236,12 @@ class Job:
         self._backend.delete_folder(self.folder)
 
     @contextmanager
-    def _creating(self, key: str) -> Iterator[Path]:
+    def _creating(self, key: str, *, unless_there: bool = False) -> Iterator[Path]:
         temporary = self._backend.temporary_path(key)
         try:
             yield temporary
-            self._backend.create_from(key, temporary)
+            if not (unless_there and self._backend.exists(key)):
+                self._backend.create_from(key, temporary)
         finally:
             temporary.unlink(missing_ok=True)
 

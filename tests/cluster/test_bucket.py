@@ -98,6 +98,18 @@ def test_another_url_is_not_taken_for_a_folder(location):
         Store.at(location)
 
 
+def test_a_large_file_that_is_there_already_is_no_outage(rig):
+    with (
+        patch.dict(os.environ, rig.environment),
+        patch("shapeyard.s3._TRANSFER_RETRY_SECONDS", 0.1),
+    ):
+        client = S3Client(BucketAddress.parse(rig.location))
+    (rig.folder / "large").write_bytes(content := os.urandom(12 << 20))
+    for _ in range(2):
+        client.upload("large", rig.folder / "large")
+    assert client.read("large") == content
+
+
 def test_a_job_survives_slow_refused_and_cut_requests(rig, dataset, undisturbed):
     faults = {"PUT": [503, "cut upload", 409, "lose answer", 500], "GET": ["cut download", 503]}
     numbers, struck = {"PUT": count(), "GET": count()}, Counter()
