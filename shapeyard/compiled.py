@@ -1,8 +1,8 @@
 """The one way that a function becomes a Numba kernel.
 
-Kernels are serial and release the GIL: Numba's thread pool does not survive a fork, and it makes
-sums depend on the number of threads. Numba's cache watches only the file that defines a kernel,
-so a kernel calls only kernels of its own file.
+Kernels are serial and release the GIL: Numba's thread pool would make sums depend on the number of
+threads. Numba's cache watches only the file that defines a kernel, so a kernel calls only kernels
+of its own file.
 """
 
 from collections.abc import Callable
