@@ -5,7 +5,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SPEED = ["kernels", "network", "interfaces"]
+SPEED = ["kernels", "network", "interfaces", "scans"]
 OTHERS = ["accuracy", "contour_paper", "thresholds", "scale", "routes", "million", "soak"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from shapeyard.estimators.features import ShapeFeatures as ShapeFeatures
     from shapeyard.geometry.description import Description as Description
     from shapeyard.geometry.description import describe as describe
+    from shapeyard.inference.specimens import Specimen as Specimen
+    from shapeyard.inference.specimens import find_objects as find_objects
     from shapeyard.storage.shapes import open_shapes as open_shapes
     from shapeyard.tasks.client import Client as Client
 
@@ -28,9 +30,11 @@ _HOMES = {
     "ShapeFeatures": "estimators.features",
     "ShapeyardError": "errors",
     "SkeletonPathClassifier": "estimators.classifiers",
+    "Specimen": "inference.specimens",
     "describe": "geometry.description",
     "edit_distances": "distance.edit",
     "find_copies": "estimators.copies",
+    "find_objects": "inference.specimens",
     "open_shapes": "storage.shapes",
     "path_distances": "distance.path",
 }

@@ -27,20 +27,27 @@ def inspect(
     sheet: Annotated[
         Path | None, typer.Option(help="Write a contact sheet of the masks to this PNG file.")
     ] = None,
-    sample: Annotated[int, typer.Option(min=1, help="Decode at most this many shapes.")] = 2000,
+    overlay: Annotated[
+        Path | None,
+        typer.Option(help="Draw each image with its numbered outlines into this folder."),
+    ] = None,
+    sample: Annotated[int, typer.Option(min=1, help="Decode at most this many inputs.")] = 2000,
     as_list: Annotated[
         bool, typer.Option("--list", help="Print every shape's label as CSV instead.")
     ] = False,
-    overwrite: Annotated[bool, typer.Option(help="Replace the file named by --sheet.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option(help="Replace a sheet or overlays that exist.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Say how a dataset will be read: labels, classes, polarity, and what is skipped.
+    """Say how a dataset will be read: labels, classes, objects, and what is skipped.
 
     Example: shapeyard inspect masks/ --sheet sheet.png
     """
     from shapeyard.datasets.contact_sheet import contact_sheet
     from shapeyard.datasets.dataset import open_dataset
-    from shapeyard.datasets.inspection import inspect_dataset
+    from shapeyard.datasets.inspection import every_shape, inspect_dataset
+    from shapeyard.datasets.overlays import write_overlays
 
     if sheet and sheet.exists() and not overwrite:
         raise ShapeyardError(f"{sheet} exists; choose another --sheet, or pass --overwrite")
@@ -52,9 +59,13 @@ def inspect(
             except (OSError, ValueError) as error:
                 raise ShapeyardError(f"cannot write {sheet}: {error}") from None
             print(f"Contact sheet: {sheet}", file=sys.stderr)
+        if overlay:
+            drawn = write_overlays(opened, overlay, sample, overwrite)
+            print(f"Overlays: {drawn:,} in {overlay}", file=sys.stderr)
         if as_list:
+            shapes = every_shape(opened, sample)
             header = ("source", "item", "label", "group")
-            rows = ([getattr(entry, name) for name in header] for entry in opened.entries)
+            rows = ([getattr(entry, name) for name in header] for entry in shapes)
             if as_json:
                 print(json.dumps([dict(zip(header, row, strict=True)) for row in rows]))
             else:
@@ -71,7 +82,7 @@ def inspect(
 
 def _lines(found: "Inspection") -> list[str]:
     classes = counted(len(found.classes), "class")
-    lines = [f"{found.shapes:,} shapes in {classes}", *found.notes]
+    lines = [f"{counted(found.shapes, 'shape')} in {classes}", *found.notes]
     if found.classes:
         sizes = [f"{size:>9,}  {label}" for label, size in found.classes.items()]
         lines += ["Classes:", *_first(sizes, _CLASSES_SHOWN)]

@@ -10,6 +10,8 @@ from shapeyard.datasets.dataset import Dataset
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.files.file import natural_key
+from shapeyard.datasets.inspection import cuts_of
+from shapeyard.datasets.objects.naming import entries_of
 from shapeyard.datasets.sampling import for_at_most, spread
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
@@ -20,13 +22,16 @@ _CELL, _GAP, _CAPTION = 72, 6, 190
 _LEAST_ROWS = 8
 #: After this long, the remaining tiles stay empty.
 _SECONDS = 60
+#: Of a set of sheets, this many are cut.
+_SHEETS = 200
 _PAPER, _GROUND, _INK, _FAILED = (255, 255, 255), (226, 232, 240), (15, 23, 42), (220, 38, 38)
 
 
 def contact_sheet(dataset: Dataset) -> Image.Image:
-    """Shapes are dark on a grey ground whatever their polarity, so a misread one stands out."""
+    """Draw shapes dark on grey whatever their polarity, so that a misread one stands out."""
     classes: dict[str | None, list[Entry]] = defaultdict(list)
-    for entry in dataset.entries:
+    cut_out = _objects(dataset) if dataset.decoding.splits_images else {}
+    for entry in cut_out or dataset.entries:
         classes[entry.label].append(entry)
     labels = sorted(classes, key=lambda label: natural_key(label or ""))[:_MAX_CLASSES]
     captions: dict[int, str] = {}
@@ -48,18 +53,32 @@ def contact_sheet(dataset: Dataset) -> Image.Image:
     for row, caption in captions.items():
         pen.multiline_text((_GAP, row * pitch + _CELL // 3), caption, _INK, font)
     entries = sorted(places, key=lambda entry: (entry.file, entry.position))
-    for entry, payload in for_at_most(
-        _SECONDS, zip(entries, dataset.payloads(entries), strict=True)
-    ):
+    for entry in for_at_most(_SECONDS, entries):
         row, column = places[entry]
         left, top = _CAPTION + column * pitch, _GAP + row * pitch
         try:
-            tile = _tile(decode(payload, dataset.decoding).mask)
+            tile = cut_out.get(entry) or _whole(dataset, entry)
         except UnusableShapeError:
             pen.text((left + _GAP, top + _CELL // 3), "skipped", _FAILED, font)
         else:
             sheet.paste(tile, (left + (_CELL - tile.width) // 2, top + (_CELL - tile.height) // 2))
     return sheet
+
+
+def _objects(dataset: Dataset) -> dict[Entry, Image.Image]:
+    """Return a tile for each object of a sample of the images."""
+    tiles: dict[Entry, Image.Image] = {}
+    for entry, found in for_at_most(_SECONDS, cuts_of(dataset, spread(dataset.entries, _SHEETS))):
+        if not isinstance(found, str):
+            shapes = spread(found.shapes, _COLUMNS * _LEAST_ROWS)
+            masks = (shape.silhouette.mask for shape in shapes)
+            tiles.update(zip(entries_of(entry, shapes), map(_tile, masks), strict=True))
+    return tiles
+
+
+def _whole(dataset: Dataset, entry: Entry) -> Image.Image:
+    (payload,) = dataset.payloads([entry])
+    return _tile(decode(payload, dataset.decoding).mask)
 
 
 def _tile(mask: Array) -> Image.Image:
@@ -69,7 +88,7 @@ def _tile(mask: Array) -> Image.Image:
 
 
 def _font() -> ImageFont.FreeTypeFont:
-    """Matplotlib's, found without importing it. Pillow's own has Latin letters only."""
+    """Return Matplotlib's font, without importing that. Pillow's has Latin letters only."""
     spec = find_spec("matplotlib")
     assert spec
     assert spec.origin

@@ -111,6 +111,8 @@ def open_dataset(
             *chain_notes,
         ]
         _finish(contents)
+        if labelled:
+            survey.require_clear_objects(pictures, decoding)
         if labelled and all(each.edged for each in pictures.votes):
             _require_a_shape(contents, decoding)
         return Dataset(

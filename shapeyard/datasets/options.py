@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from shapeyard.datasets.objects.options import Cutting
+from shapeyard.datasets.objects.options import Cutting, Objects
 from shapeyard.parameters import Settings
 
 #: In the order of Shapeyard's own directions 0 to 7.
@@ -129,5 +129,24 @@ class Decoding(Settings):
     y_axis: YAxis = YAxis.AUTO
     coordinates: Coordinates = Coordinates.AUTO
     cutting: Cutting = Cutting()
-    #: Whether the set's shapes are usually in several pieces.
+    #: What settles the images that may hold one shape in pieces, or several objects: whether the
+    #: set's shapes are often in pieces, and whether most of its images hold several objects.
     in_pieces: bool = False
+    sheets: bool = False
+
+    @property
+    def splits_images(self) -> bool:
+        """Whether the set's images are expected to give several shapes each."""
+        objects = self.cutting.objects
+        is_implied = objects is Objects.AUTO and bool(self.sheets or self.cutting.separate)
+        return objects is Objects.EACH or is_implied
+
+    def for_one_shape(self) -> "Decoding":
+        """Return the settings for a caller that needs one answer for each input.
+
+        Where images were cut into objects, that is an image's largest object.
+        """
+        is_cut = self.splits_images or self.cutting.objects is Objects.LARGEST
+        objects = Objects.LARGEST if is_cut else Objects.ONE
+        cutting = self.cutting.model_copy(update={"objects": objects})
+        return self.model_copy(update={"cutting": cutting})

@@ -1,12 +1,12 @@
 """Everything that is extracted from one mask."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from shapeyard.geometry.contour import Outlines, trace
+from shapeyard.geometry.lazy import lazy
 from shapeyard.geometry.measures import Measures, measure
 from shapeyard.geometry.paths import Paths, both_directions, skeleton_paths
 from shapeyard.geometry.significant import SignificantSkeleton, significant_skeleton
@@ -29,15 +29,22 @@ class Description:
 
     A shape has two skeletons. `skeleton` keeps the significant branches, and is the one that is
     measured. `paper_skeleton` has a branch to each convex vertex of `polygon`, as in the
-    skeleton-paths paper, and `paths` run along it.
+    skeleton-paths paper, and `paths` run along it. Each is found when it is first needed.
     """
 
     outlines: Outlines
-    #: The paper's skeleton, pixel by pixel.
-    axis: PaperSkeleton
-    #: Each path in one direction, with its pixels and its length.
-    routes: Paths
+    extraction: Extraction
     placement: Placement = PIXELS
+
+    @lazy
+    def axis(self) -> PaperSkeleton:
+        """The paper's skeleton, pixel by pixel."""
+        return pruned_skeleton(self.outlines, self.extraction.vertices)
+
+    @lazy
+    def routes(self) -> Paths:
+        """Each path in one direction, with its pixels and its length."""
+        return skeleton_paths(self.axis, self.extraction.samples)
 
     @property
     def contour(self) -> Array:
@@ -54,19 +61,19 @@ class Description:
         """The (k, 2) vertices that discrete curve evolution kept."""
         return self.axis.polygon
 
-    @cached_property
+    @lazy
     def significant(self) -> SignificantSkeleton:
         """The significant skeleton, as arrays."""
         return significant_skeleton(self.outlines)
 
-    @cached_property
+    @lazy
     def skeleton(self) -> "nx.MultiGraph":
         """The significant skeleton, as a graph of end and junction nodes."""
         from shapeyard.geometry.graph import skeleton_graph
 
         return skeleton_graph(self.significant.branches, self.significant.lengths)
 
-    @cached_property
+    @lazy
     def paper_skeleton(self) -> "nx.MultiGraph":
         """The paper's skeleton, as a graph whose ends are those of `paths`."""
         from shapeyard.geometry.graph import skeleton_graph
@@ -79,7 +86,7 @@ class Description:
         """The (n·(n − 1), M) normalised radii between each ordered pair of the paper's n ends."""
         return both_directions(self.routes.radii)
 
-    @cached_property
+    @lazy
     def measures(self) -> Measures:
         """The area, the perimeter and the other numbers of `measures.csv`."""
         return measure(self.outlines, self.placement, self.significant)
@@ -136,18 +143,30 @@ def describe(
     ...           [1, 1, 1, 1, 1]])
     <Description: 10 contour steps, 6 paths>
     """
-    return describe_outlines(trace(mask), Extraction(vertices=vertices, samples=samples))
+    description = Description(trace(mask), Extraction(vertices=vertices, samples=samples))
+    _ = description.routes
+    return description
+
+
+def trace_silhouette(silhouette: Silhouette) -> Outlines:
+    """Trace a shape that was read from a file, in the coordinates of its whole image."""
+    outlines = trace(silhouette.mask, silhouette.origin, silhouette.image_size)
+    if not (silhouette.touches_frame or silhouette.specks_dropped):
+        return outlines
+    return replace(
+        outlines,
+        touches_frame=outlines.touches_frame or silhouette.touches_frame,
+        specks_dropped=outlines.specks_dropped + silhouette.specks_dropped,
+    )
 
 
 def describe_silhouette(silhouette: Silhouette, extraction: Extraction) -> Description:
-    """Describe a shape that was read from a file, in the coordinates of its whole image."""
-    outlines = trace(silhouette.mask, silhouette.origin, silhouette.image_size)
-    return describe_outlines(outlines, extraction, silhouette.placement)
+    """Describe a shape that was read from a file."""
+    return Description(trace_silhouette(silhouette), extraction, silhouette.placement)
 
 
 def describe_outlines(
     outlines: Outlines, extraction: Extraction, placement: Placement = PIXELS
 ) -> Description:
     """Describe a shape that has been traced already."""
-    skeleton = pruned_skeleton(outlines, extraction.vertices)
-    return Description(outlines, skeleton, skeleton_paths(skeleton, extraction.samples), placement)
+    return Description(outlines, extraction, placement)

@@ -40,7 +40,7 @@ class Measures(NamedTuple):
     circularity : float
         4π · area / perimeter², at most 1.
     row, column : float
-        The centroid, in the pixels of the image.
+        The centroid, in the image's pixels. For a shape read from an outline, its own y and x.
     touches_frame : bool
         Whether the shape reaches the edge of its image, so that part of it may be missing.
     """
@@ -98,7 +98,7 @@ def measure(
         width=hull.width * size,
         solidity=area / hull.area,
         circularity=min(4 * math.pi * area / perimeter**2, 1.0),
-        row=row_sum / area,
-        column=column_sum / area,
+        row=placement.y + row_sum / area * placement.y_step,
+        column=placement.x + column_sum / area * placement.x_step,
         touches_frame=outlines.touches_frame,
     )

@@ -39,3 +39,7 @@ class Silhouette:
     placement: Placement = PIXELS
     #: The height and width of the original image, and None where ``mask`` is that whole image.
     image_size: tuple[int, int] | None = None
+    #: Whether it touches something that hides the frame, such as a scanner's strip.
+    touches_frame: bool = False
+    #: How many specks of dust were left out of the mask.
+    specks_dropped: int = 0

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import replace
 from typing import TypeVar
 
 from numpy.typing import ArrayLike
 
 from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
-from shapeyard.datasets.decode import decode
+from shapeyard.datasets.decode import decode_all
 from shapeyard.datasets.in_memory import decoding_of, silhouette_of
+from shapeyard.datasets.objects.cutting import CutShape
+from shapeyard.datasets.objects.naming import entries_of
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import UnusableShapeError
 from shapeyard.learning.descriptors import Descriptor, Descriptors, Extracted, extract
@@ -19,26 +21,46 @@ from shapeyard.parameters import Extraction
 Needs = Collection[Descriptor]
 ShapeInput = ArrayLike | str | os.PathLike[str]
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-_BATCH = 256
+#: So many shapes are in hand at a time, or that many images of many objects.
+_BATCH, _SHEETS = 256, 2
 _MAX_THREADS = 4
 _OUT_OF_MEMORY = "there is not enough memory to read and describe it"
-
-
-def extract_payload(
-    payload: bytes, decoding: Decoding, extraction: Extraction, needs: Needs
-) -> Extracted:
-    return extract(decode(payload, decoding), extraction, needs)
 
 
 def describe_dataset(
     dataset: Dataset, extraction: Extraction, needs: Needs
 ) -> Iterator[tuple[list[Entry], list[str | None], Descriptors]]:
-    """Yield batches of entries, each one's fault or None, and the usable ones' descriptors."""
-    work = partial(extract_payload, decoding=dataset.decoding, extraction=extraction, needs=needs)
-    for start in range(0, len(dataset.entries), _BATCH):
-        entries = dataset.entries[start : start + _BATCH]
-        yield entries, *_batch(work, list(dataset.payloads(entries)), extraction, needs)
+    """Yield batches of shapes' entries, each one's fault or None, and the others' descriptors.
+
+    An image that is cut into objects has an entry for each.
+    """
+
+    def describe(shape: CutShape) -> Extracted:
+        return extract(shape.silhouette, extraction, needs)
+
+    def read(source: tuple[Entry, bytes]) -> list[tuple[Entry, CutShape | Extracted | str]]:
+        shapes = decode_all(source[1], dataset.decoding).shapes
+        # A lone shape's mask is as large as its image, so it is described at once.
+        parts = shapes if len(shapes) > 1 else [describe(shapes[0])]
+        return list(zip(entries_of(source[0], shapes), parts, strict=True))
+
+    def finish(part: CutShape | Extracted | str) -> Extracted:
+        if isinstance(part, str):
+            raise UnusableShapeError(part)
+        return describe(part) if isinstance(part, CutShape) else part
+
+    size = _SHEETS if dataset.decoding.splits_images else _BATCH
+    for start in range(0, len(dataset.entries), size):
+        listed = dataset.entries[start : start + size]
+        outcomes = _attempts(read, list(zip(listed, dataset.payloads(listed), strict=True)))
+        found: list[tuple[Entry, CutShape | Extracted | str]] = []
+        for entry, outcome in zip(listed, outcomes, strict=True):
+            found += [(entry, outcome)] if isinstance(outcome, str) else outcome
+        for first in range(0, len(found), _BATCH):
+            entries, parts = zip(*found[first : first + _BATCH], strict=True)
+            yield list(entries), *_batch(finish, parts, extraction, needs)
 
 
 def describe_all(
@@ -84,17 +106,28 @@ def _describe_files(
         rows = {entry.source: row for row, entry in enumerate(dataset.entries)}
         if len(rows) < len(dataset.entries) or rows.keys() != set(distinct):
             raise UnusableShapeError("each path must name a file that holds exactly one shape")
-        parts = []
-        for entries, causes, part in describe_dataset(dataset, extraction, needs):
+        # Each file is one shape, so the files make no set of sheets.
+        settled = dataset.decoding.model_copy(update={"sheets": bool(decoding and decoding.sheets)})
+        whole, parts = replace(dataset, decoding=settled.for_one_shape()), []
+        for entries, causes, part in describe_dataset(whole, extraction, needs):
             _require_all([entry.source for entry in entries], causes)
             parts.append(part)
-    return Descriptors.concatenate(parts).take([rows[file] for file in files]), dataset.decoding
+    return Descriptors.concatenate(parts).take([rows[file] for file in files]), settled
 
 
 def _batch(
     work: Callable[[Item], Extracted], items: Sequence[Item], extraction: Extraction, needs: Needs
 ) -> tuple[list[str | None], Descriptors]:
-    def attempt(item: Item) -> Extracted | str:
+    outcomes = _attempts(work, items)
+    usable = [each for each in outcomes if not isinstance(each, str)]
+    causes = [each if isinstance(each, str) else None for each in outcomes]
+    return causes, Descriptors.of(usable, extraction, needs)
+
+
+def _attempts(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | str]:
+    """Return the result for each item, or the cause of its being unusable."""
+
+    def attempt(item: Item) -> Result | str:
         try:
             return work(item)
         except UnusableShapeError as error:
@@ -108,9 +141,7 @@ def _batch(
     for place, outcome in enumerate(outcomes):
         if outcome is _OUT_OF_MEMORY:  # The shapes beside it may have taken the memory.
             outcomes[place] = attempt(items[place])
-    usable = [each for each in outcomes if not isinstance(each, str)]
-    causes = [each if isinstance(each, str) else None for each in outcomes]
-    return causes, Descriptors.of(usable, extraction, needs)
+    return outcomes
 
 
 def _require_all(names: Sequence[str], causes: Sequence[str | None]) -> None:

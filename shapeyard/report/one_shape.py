@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from shapeyard.datasets.dataset import open_dataset
-from shapeyard.datasets.decode import decode
+from shapeyard.datasets.inspection import cuts_of
 from shapeyard.datasets.options import Decoding, Reading
 from shapeyard.errors import ShapeyardError, UnusableShapeError
 from shapeyard.geometry.silhouette import Silhouette
@@ -19,23 +19,33 @@ class Named:
 def read_one(
     path: str, item: str | None, reading: Reading, trained_on: Decoding | None = None
 ) -> Named:
-    """``item`` picks among the shapes of a file, or the files of an archive."""
+    """Read a file's shape. ``item`` picks among several, or among the files of an archive."""
     with open_dataset([path], reading, labelled=False, trained_on=trained_on) as dataset:
         if not dataset.entries:
             cause = dataset.skipped[0].cause if dataset.skipped else "holds no shape"
             raise UnusableShapeError(f"{path}: {cause}")
-        keys = [
-            entry.item or entry.source.removeprefix(path).lstrip("/") for entry in dataset.entries
-        ]
-        wanted = [e for e, key in zip(dataset.entries, keys, strict=True) if item in (None, key)]
-        if len(wanted) != 1:
-            found = counted(len(wanted), "shape") + (f" with item {item}" if item else "")
-            hint = f"pass --item, such as {shown(keys[0])}" if keys[0] else "leave out --item"
-            if wanted and item:
-                hint = "name a single file"
-            raise ShapeyardError(f"{path} holds {found}; {hint}")
-        (entry,), (payload,) = wanted, dataset.payloads(wanted)
-    try:
-        return Named(shape_name(entry.source, entry.item), decode(payload, dataset.decoding))
-    except UnusableShapeError as error:
-        raise UnusableShapeError(f"{entry.source}: {error}") from None
+        entries = dataset.entries
+        keys = [entry.item or entry.source.removeprefix(path).lstrip("/") for entry in entries]
+        # An object's item is its number, after that of its page if the file has several.
+        page, _, number = ("", "", item) if keys == [""] else (item or "").rpartition("_")
+        if item in keys or not (page in keys and number):
+            page, number = item or "", None
+        entry = entries[_only(path, keys, page or None)]
+        ((_, found),) = cuts_of(dataset, [entry])
+    if isinstance(found, str):
+        raise UnusableShapeError(f"{entry.source}: {found}")
+    items = [shape.item_within(entry.item) if shape.item else "" for shape in found.shapes]
+    shape = found.shapes[_only(path, items, item if number else None)]
+    return Named(shape_name(entry.source, shape.item_within(entry.item)), shape.silhouette)
+
+
+def _only(path: str, keys: list[str], item: str | None) -> int:
+    """Return the place of the one key that ``item`` picks, or say what to pass."""
+    wanted = [place for place, key in enumerate(keys) if item in (None, key)]
+    if len(wanted) != 1:
+        found = counted(len(wanted), "shape") + (f" with item {item}" if item else "")
+        hint = f"pass --item, such as {shown(keys[0])}" if keys[0] else "leave out --item"
+        if wanted and item:
+            hint = "name a single file"
+        raise ShapeyardError(f"{path} holds {found}; {hint}")
+    return wanted[0]

@@ -12,6 +12,7 @@ from shapeyard.report.results import Results
 from shapeyard.report.sections.checks import checks
 from shapeyard.report.sections.classes import class_rows, matrices
 from shapeyard.report.sections.compression import curve
+from shapeyard.report.sections.cuts import close_ups
 from shapeyard.report.sections.gallery import shelves
 from shapeyard.report.sections.labelled import labelled
 from shapeyard.report.sections.mistakes import MAX_SEARCHED, mistakes
@@ -46,6 +47,7 @@ def write_report(path: Path, results: Results) -> None:
             odd=odd_shapes(results),
             map=shape_map(results),
             curve=curve(results.sweeps) if measured else None,
+            cuts=close_ups(results.doubtful_cuts) if results.doubtful_cuts else None,
             checks=checks(results),
             settings=settings(results),
         )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from shapeyard.datasets.objects.record import DoubtfulCuts
 from shapeyard.datasets.options import Reading
 from shapeyard.learning.descriptors import UNLABELLED, Drawings
 from shapeyard.learning.exploring.overview import Structure
@@ -48,6 +49,7 @@ class Results:
     morphotype_prototypes: Sequence[Prototypes] = ()
     #: Where the shapes lie in the gallery of a given model that was tested on them.
     vectors: Array | None = None
+    doubtful_cuts: DoubtfulCuts | None = None
 
     @cached_property
     def classes(self) -> list[str]:

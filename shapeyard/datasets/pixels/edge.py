@@ -25,7 +25,7 @@ class Drawing(NamedTuple):
 
 
 def drawing_within_edge(planes: list[Array], light: Array) -> Drawing | None:
-    """None unless a side has an edge, and something lies on the sheet with a margin all round."""
+    """Return what lies on the sheet, if a side has an edge and the drawing has a margin."""
     top, bottom, left, right = depths = [
         _depth(lines, int(_DEPTH * len(lines.T)))
         for lines in (light, light[::-1], light.T, light.T[::-1])
@@ -49,7 +49,7 @@ def drawing_within_edge(planes: list[Array], light: Array) -> Drawing | None:
 
 
 def _depth(lines: Array, corner: int) -> int:
-    """How many of the first lines belong to an edge. The corners may belong to other edges."""
+    """Return how many of the first lines are an edge. The corners may belong to other edges."""
     band = lines[: int(_DEPTH * len(lines)) + 1, corner : len(lines.T) - corner]
     first, last = (np.count_nonzero(band[at]) / len(band.T) for at in (0, -1))
     if (first > 0.5) == (last > 0.5):

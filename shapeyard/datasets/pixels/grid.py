@@ -1,23 +1,25 @@
 """Small questions about a 2-D array."""
 
+import math
+
 import numpy as np
 
 from shapeyard.ragged import Array
 
 
 def border(plane: Array) -> Array:
-    """The outermost pixels, in one row."""
+    """Return the outermost pixels, in one row."""
     return np.concatenate([plane[0], plane[-1], plane[1:-1, 0], plane[1:-1, -1]])
 
 
 def bounding_box(mask: Array) -> tuple[slice, slice]:
-    """Of a mask that is not empty."""
+    """Return the rows and columns that hold a mask, which must not be empty."""
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)
 
 
 def solid(plane: Array) -> Array:
-    """Which pixels of ``plane[1:-1, 1:-1]`` equal all eight neighbours, as edge pixels never do."""
+    """Return which pixels of ``plane[1:-1, 1:-1]`` equal all eight of their neighbours."""
     middle = plane[:, 1:-1]
     flat = (middle == plane[:, :-2]) & (middle == plane[:, 2:])
     stacked = (middle[1:-1] == middle[:-2]) & (middle[1:-1] == middle[2:])
@@ -26,7 +28,7 @@ def solid(plane: Array) -> Array:
 
 
 def is_rectangle(mask: Array) -> bool:
-    """Whether a mask fills its box, or is a turned rectangle with a corner on each side of it."""
+    """Return whether a mask fills its box, or is a turned rectangle with a corner on each side."""
     height, width = mask.shape
     if (area := np.count_nonzero(mask)) >= 0.99 * mask.size:
         return True
@@ -43,4 +45,34 @@ def is_rectangle(mask: Array) -> bool:
 
 
 def varies(values: Array) -> bool:
+    """Return whether a row of values holds two that differ."""
     return bool(np.any(values != values[0]))
+
+
+def dilated(plane: Array, reach: int) -> Array:
+    """Return the largest value within ``reach`` rows and columns of each pixel."""
+    result = plane.copy()
+    for lines in (result, result.T):
+        done = 0
+        while done < reach:
+            step = min(done + 1, reach - done)
+            _spread(lines, step)
+            done += step
+    return result
+
+
+def _spread(lines: Array, step: int) -> None:
+    before = lines.copy(order="K")
+    np.maximum(lines[step:], before[:-step], out=lines[step:])
+    np.maximum(lines[:-step], before[step:], out=lines[:-step])
+
+
+def thinned_out(plane: Array, most_pixels: int) -> Array:
+    """Return a view of every n-th row and column, which has about ``most_pixels`` at most."""
+    step = thinning_step(plane, most_pixels)
+    return plane[::step, ::step]
+
+
+def thinning_step(plane: Array, most_pixels: int) -> int:
+    """Return the n of `thinned_out`."""
+    return math.ceil(math.sqrt(plane.size / most_pixels))

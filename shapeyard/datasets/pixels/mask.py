@@ -1,23 +1,38 @@
-"""A picture's one shape."""
+"""From the pixels of any image to a mask of what stands out from its ground."""
 
 import numpy as np
 
 from shapeyard.datasets.options import Decoding, Foreground
 from shapeyard.datasets.pixels.edge import drawing_within_edge
-from shapeyard.datasets.pixels.grid import bounding_box, is_rectangle, solid, varies
+from shapeyard.datasets.pixels.foreground_mask import ForegroundMask
+from shapeyard.datasets.pixels.grid import bounding_box, is_rectangle, solid, thinned_out, varies
 from shapeyard.datasets.pixels.label_images import Likeness, as_label_image
+from shapeyard.datasets.pixels.photograph import segment
 from shapeyard.datasets.pixels.polarity import clear_foreground, fits_the_set, foreground
 from shapeyard.datasets.pixels.raster import Raster
-from shapeyard.datasets.pixels.threshold import lighter_side
+from shapeyard.datasets.pixels.strips import clear_strips
+from shapeyard.datasets.pixels.threshold import (
+    brightness,
+    is_mask,
+    lighter_side,
+    separation,
+)
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
+#: A smaller image has too little ground to tell how that is lit.
+_LEAST_SIDE = 32
+#: Two tones that lie this many standard deviations apart are a drawing's, and not a scene's.
+_TWO_TONES = 6.5
+_LITTLE_GROUND = 0.25
+_SAMPLE_PIXELS = 2**19
 
-def mask_of(raster: Raster, decoding: Decoding) -> tuple[Array, tuple[int, int]]:
-    """The mask, and its origin in the raster."""
+
+def mask_of(raster: Raster, decoding: Decoding) -> ForegroundMask:
+    """Return what stands out from the ground, or raise `UnusableShapeError` with the cause."""
     if found := as_label_image(raster):
         if decoding.merge_instances:
-            return found.regions.foreground, (0, 0)
+            return ForegroundMask(found.regions.foreground)
         if found.likeness is not Likeness.APART:
             raise UnusableShapeError(
                 f"it looks like a label image of {len(found.regions.labels)} shapes; "
@@ -35,22 +50,78 @@ def mask_of(raster: Raster, decoding: Decoding) -> tuple[Array, tuple[int, int]]
         if not is_sheet or not any(varies(plane[opaque]) for plane in planes):
             # Editors also make a mask's white transparent, whichever side that is.
             stencil = clear_foreground(opaque) is Foreground.DARK
-            return (~opaque if stencil else opaque), origin
+            return ForegroundMask(~opaque if stencil else opaque)
         planes = [_extended(plane[rows, columns], inside) for plane in planes]
         origin = rows.start, columns.start
+    shown = _foreground_of(planes, decoding)
+    return shown._replace(origin=(origin[0] + shown.origin[0], origin[1] + shown.origin[1]))
+
+
+def _foreground_of(planes: list[Array], decoding: Decoding) -> ForegroundMask:
+    if (threshold := decoding.cutting.threshold) is not None:
+        return _at_threshold(brightness(planes), threshold, decoding)
+    if min(planes[0].shape) < _LEAST_SIDE or all(map(is_mask, planes)):
+        return _split_in_two(planes, decoding)
+    sample = [np.ascontiguousarray(thinned_out(plane, _SAMPLE_PIXELS)) for plane in planes]
+    is_small = min(planes[0].shape) < 2 * _LEAST_SIDE
+    try:
+        rough = _split_in_two(sample, decoding)
+    except UnusableShapeError:
+        if is_small:
+            raise
+        return segment(planes, None, decoding)
+    (top, left), (height, width) = rough.origin, rough.mask.shape
+    sheet, ground = np.s_[top : top + height, left : left + width], np.zeros(sample[0].shape, bool)
+    ground[sheet] = ~rough.mask
+
+    def is_drawing() -> bool:
+        return max(separation(plane[sheet], rough.mask) for plane in sample) >= _TWO_TONES
+
+    # Ink that is cropped tightly runs along the frame, where a photograph shows its ground.
+    if decoding.cropped and is_drawing():
+        return _split_in_two(planes, decoding)
+    # Objects along the frame can make the ground look like the shape.
+    may_be_reversed = decoding.foreground is Foreground.AUTO and np.mean(ground) < _LITTLE_GROUND
+    for guess in [ground, ~ground] if may_be_reversed else [ground]:
+        try:
+            return segment(planes, guess, decoding)
+        except UnusableShapeError as error:
+            failure = error
+    # A close crop of a translucent animal has hardly any ground, but is no scene.
+    if is_small or decoding.in_pieces or is_drawing():
+        return _split_in_two(planes, decoding)
+    raise failure
+
+
+def _split_in_two(planes: list[Array], decoding: Decoding) -> ForegroundMask:
+    """Split at one level for the whole image, and take the side that is the shape."""
     light = lighter_side(planes)
     drawing = drawing_within_edge(planes, light)
     if drawing and fits_the_set(drawing, decoding):
-        return drawing.mask, (origin[0] + drawing.origin[0], origin[1] + drawing.origin[1])
-    return (light if foreground(light, decoding) is Foreground.LIGHT else ~light), origin
+        return ForegroundMask(drawing.mask, drawing.origin)
+    return ForegroundMask(light if foreground(light, decoding) is Foreground.LIGHT else ~light)
+
+
+def _at_threshold(grey: Array, threshold: float, decoding: Decoding) -> ForegroundMask:
+    light = grey > threshold
+    if light.all() or not light.any():
+        raise UnusableShapeError(
+            f"blank at --threshold {threshold:g}: "
+            f"its grey values run from {np.nanmin(grey):g} to {np.nanmax(grey):g}"
+        )
+    mask = light if foreground(light, decoding) is Foreground.LIGHT else ~light
+    if decoding.cropped:
+        return ForegroundMask(mask)
+    strips, beside_strips = clear_strips(mask)
+    return ForegroundMask(mask, strips=strips, beside_strips=beside_strips)
 
 
 def is_cut_out(raster: Raster) -> bool:
-    """Whether part of the picture is transparent, and part is not."""
+    """Return whether part of the picture is transparent, and part is not."""
     return raster.alpha is not None and bool(raster.alpha.min() < raster.alpha.max() / 2)
 
 
 def _extended(plane: Array, sheet: Array) -> Array:
-    """The tone of the sheet's rim, carried on to the corners of the box."""
+    """Carry the tone of the sheet's rim on to the corners of the box."""
     rim = sheet & ~np.pad(solid(sheet), 1)
     return np.where(sheet, plane, np.quantile(plane[rim], 0.5, method="lower"))

@@ -48,7 +48,7 @@ def _sides(light: Array) -> tuple[_Side, _Side]:
 
 
 def clear_foreground(light: Array) -> Foreground:
-    """What the image says alone, and AUTO where it is ambiguous."""
+    """Return what the image says alone, and AUTO where it is ambiguous."""
     lighter, darker = _sides(light)
     if lighter.is_clearly_shape():
         return Foreground.LIGHT
@@ -56,7 +56,7 @@ def clear_foreground(light: Array) -> Foreground:
 
 
 def foreground(light: Array, decoding: Decoding) -> Foreground:
-    """LIGHT or DARK: as forced, else as is clear, else as is usual in the set, else a guess."""
+    """Return the side that is forced, else clear, else usual in the set, else the likelier."""
     if decoding.foreground is not Foreground.AUTO:
         return decoding.foreground
     if (clear := clear_foreground(light)) is not Foreground.AUTO:
@@ -67,7 +67,7 @@ def foreground(light: Array, decoding: Decoding) -> Foreground:
 
 
 def fits_the_set(drawing: Drawing, decoding: Decoding) -> bool:
-    """Whether a drawing within an edge is the shape. Cropped ink runs along the edges itself."""
+    """Return whether a drawing within an edge is the shape, and not cropped ink's inside."""
     if decoding.cropped:
         return False
     for side in (decoding.foreground, decoding.usual_foreground):
@@ -94,7 +94,7 @@ def _light_is_likelier(light: Array, cropped: bool) -> bool:
 
 
 def _in_more_pieces(mask: Array) -> bool:
-    """Than the rest of the image is, by Euler's numbers: pieces less holes.
+    """Return whether a mask has more pieces, less holes, than the rest of the image has.
 
     Diagonal neighbours join in the mask, as in a thin stroke, and so they part the rest.
     """
@@ -126,7 +126,7 @@ def vote(planes: list[Array]) -> Vote:
 
 
 def usual_foreground(votes: Sequence[Vote]) -> Foreground:
-    """The polarity of nearly all of a set, and AUTO where it is mixed."""
+    """Return the polarity of nearly all of a set, and AUTO where it is mixed."""
     votes = [each for each in votes if each.foreground is not Foreground.AUTO]
     clear = [each for each in votes if each.clear]
     # Guesses count only where little is clear, and then a majority has to do.

@@ -7,6 +7,7 @@ from shapeyard.datasets.pixels.grid import border, solid
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
+_BLANK = "blank: every pixel has the same value"
 _LEVELS = np.arange(256.0)
 _BLOCK_PIXELS = 2**20
 _RARE_SHARE = 0.01
@@ -14,45 +15,107 @@ _RARE_SHARE = 0.01
 LEAST_PIXELS = 9
 #: In standard deviations within the sides. The two halves of plain Gaussian noise lie 2.65 apart.
 _LEAST_SEPARATION = 3.0
+#: In a mask, at most this share of the pixels lie between the tones. Those that lie farther from
+#: both than that share of the range form a band of that many pixels along the edges.
+_MOST_BLENDED, _ROUNDING, _BLEND_PIXELS = 0.1, 0.1, 1.5
 #: A flat tone is part of the shape from this distance to the ground, and this share of its area.
 TONE_CONTRAST, _TONE_SHARE = 40, 0.1
 
 
 def lighter_side(planes: list[Array]) -> Array:
-    """A mask of the lighter of the two things that grey or RGB planes show."""
+    """Return a mask of the lighter of the two things that grey or RGB planes show."""
     if len(planes) == 1:
         return _split_grey(planes[0])
     # Brightness alone would lose red on green, and yellow on white.
-    if planes[0].dtype != np.uint8:
-        joined = np.concatenate(planes)
-        planes = np.split(_stretched(joined, *_finite_range(joined)), 3)
+    planes = planes if planes[0].dtype == np.uint8 else in_eight_bits(planes)
     distance = np.zeros_like(planes[0])
     for plane in planes:
         np.maximum(distance, _distance(plane, _border_level(plane)), out=distance)
     far = _split_grey(distance)
     sides = [far, ~far]
-    brightness = [
+    lightness = [
         sum(
             weight * plane.mean(where=side) for weight, plane in zip((3, 6, 1), planes, strict=True)
         )
         for side in sides
     ]
-    return sides[int(brightness[1] > brightness[0])]
+    return sides[int(lightness[1] > lightness[0])]
+
+
+def in_eight_bits(planes: list[Array]) -> list[Array]:
+    """Stretch planes together over 8 bits, so that every depth of one picture is cut alike."""
+    if len(planes) > 1 and planes[0].dtype == np.uint8:
+        return planes
+    lows, highs = zip(*map(_finite_range, planes), strict=True)
+    low, high = min(lows), max(highs)
+    if len(planes) == 1 and planes[0].dtype != np.uint8:
+        low, high = _without_outliers(planes[0], low, high)
+    if not low < high:
+        raise UnusableShapeError(_BLANK)
+    return [_stretched(plane, low, high) for plane in planes]
+
+
+def brightness(planes: list[Array]) -> Array:
+    """Return the grey of one or three planes in their own range, by ITU-R BT.601's weights."""
+    if len(planes) == 1:
+        return planes[0]
+    grey = np.zeros(planes[0].shape, np.float32)
+    for weight, plane in zip((0.299, 0.587, 0.114), planes, strict=True):
+        grey += np.multiply(plane, weight, dtype=np.float32)
+    return grey if planes[0].dtype.kind == "f" else grey.round(out=grey)
+
+
+def is_mask(plane: Array) -> bool:
+    """Return whether a plane has two tones, and others only where an edge blends them."""
+    low, high = _finite_range(plane)
+    if not low < high:
+        return True
+    between = np.count_nonzero((plane > low) & (plane < high))
+    if not 0 < between <= _MOST_BLENDED * plane.size:
+        return not between
+    light, margin = plane > low / 2 + high / 2, _ROUNDING * high - _ROUNDING * low
+    blended = np.count_nonzero((plane > low + margin) & (plane < high - margin))
+    edges = np.count_nonzero(light[1:] != light[:-1]) + np.count_nonzero(
+        light.T[1:] != light.T[:-1]
+    )
+    return bool(blended <= _BLEND_PIXELS * edges)
+
+
+def separation(plane: Array, side: Array) -> float:
+    """Return how many standard deviations lie between the tones of a mask and of the rest."""
+    (levels,) = in_eight_bits([plane]) if plane.dtype != np.uint8 else [plane]
+    inside, outside = levels[side], levels[~side]
+    spread = np.sqrt((inside.var() * inside.size + outside.var() * outside.size) / levels.size)
+    return float(abs(inside.mean() - outside.mean()) / max(spread, 1e-9))
+
+
+def otsu_level(levels: Array) -> int:
+    """Return the last dark level of an 8-bit plane, or raise if it holds nothing but noise."""
+    counts = np.array(Image.fromarray(np.ascontiguousarray(levels)).histogram(), float)
+    used = np.flatnonzero(counts)
+    if len(used) < 2:
+        raise UnusableShapeError(_BLANK)
+    return int(used[0]) + _threshold(counts[used[0] : used[-1] + 1])
+
+
+def _without_outliers(plane: Array, low: float, high: float) -> tuple[float, float]:
+    """Narrow a range if a hot or a dead pixel would squeeze the picture into a few levels."""
+    floor, ceiling = _range_of_neighbours(plane)
+    return (floor, ceiling) if 0 < 2 * (ceiling - floor) < high - low else (low, high)
 
 
 def _split_grey(plane: Array) -> Array:
     low, high = _finite_range(plane)
     if not low < high:
-        raise UnusableShapeError("blank: every pixel has the same value")
+        raise UnusableShapeError(_BLANK)
     light: Array = plane == high
     dark = plane == low
     darkest, lightest = np.count_nonzero(dark), np.count_nonzero(light)
     if darkest + lightest == plane.size:
         return light
     if min(darkest, lightest) < _RARE_SHARE * plane.size:
-        # A hot or a dead pixel must not squeeze the picture into a few levels.
-        floor, ceiling = _range_of_neighbours(plane)
-        if 0 < 2 * (ceiling - floor) < high - low:
+        floor, ceiling = _without_outliers(plane, low, high)
+        if (floor, ceiling) != (low, high):
             return _split_grey(plane.clip(floor, ceiling))
     levels = _stretched(plane, low, high)
     # Pillow counts long runs of one level slowly, and a mask is little else.
@@ -78,7 +141,7 @@ def _finite_range(plane: Array) -> tuple[float, float]:
 
 
 def _range_of_neighbours(plane: Array) -> tuple[float, float]:
-    """The lowest and the highest value that two adjacent pixels both reach."""
+    """Return the lowest and the highest value that two adjacent pixels both reach."""
     pairs = [(each[1:], each[:-1]) for each in (plane, plane.T)]
     pairs += [(each[1:, 1:], each[:-1, :-1]) for each in (plane, plane[::-1])]
     floor = min(_finite_range(np.maximum(a, b))[0] for a, b in pairs if a.size)
@@ -86,7 +149,7 @@ def _range_of_neighbours(plane: Array) -> tuple[float, float]:
 
 
 def _stretched(plane: Array, low: float, high: float) -> Array:
-    """To the full range of 8 bits, so that every depth of one picture is split alike."""
+    """Return a plane whose ``low`` and ``high`` have become 0 and 255."""
     if plane.dtype == np.uint8 and (low, high) == (0, 255):
         return plane
     levels = np.empty(plane.shape, np.uint8)
@@ -99,13 +162,13 @@ def _stretched(plane: Array, low: float, high: float) -> Array:
 
 
 def _threshold(counts: Array) -> int:
-    """The last dark level: half way between the means of the two sides, as Otsu's is."""
-    total = counts.sum()
+    """Return the last dark level: half way between the means of the two sides, as Otsu's is."""
+    total, levels = counts.sum(), _LEVELS[: len(counts)]
     below = np.cumsum(counts)[:-1]
-    mass = np.cumsum(counts * _LEVELS)
+    mass = np.cumsum(counts * levels)
     dark, light = mass[:-1] / below, (mass[-1] - mass[:-1]) / (total - below)
     between = below * (total - below) * (light - dark) ** 2 / total**2
-    variance = counts @ _LEVELS**2 / total - (mass[-1] / total) ** 2
+    variance = counts @ levels**2 / total - (mass[-1] / total) ** 2
     separation = (light - dark) / np.sqrt(np.maximum(variance - between, 1e-9))
     halfway = ((dark + light) / 2).astype(int)
     otsu = int(between.argmax())
@@ -113,7 +176,7 @@ def _threshold(counts: Array) -> int:
         return int(halfway[otsu])
     # Otsu splits the noise of a wide ground rather than set a small shape apart from it.
     large = np.minimum(below, total - below) >= LEAST_PIXELS
-    settled = np.flatnonzero((halfway == np.arange(255)) & large)
+    settled = np.flatnonzero((halfway == levels[:-1]) & large)
     best = max(settled, key=separation.__getitem__, default=otsu)
     if separation[best] < _LEAST_SEPARATION:
         raise UnusableShapeError("blank: nothing stands out from the noise of the ground")
@@ -139,7 +202,7 @@ def _with_pale_parts(levels: Array, counts: Array, threshold: int) -> Array:
 
 
 def _border_level(levels: Array) -> int:
-    """The median, of an odd count so that it is the same colour's in every plane."""
+    """Return the frame's median, of an odd count so that it is one colour's in every plane."""
     edge = border(levels)
     edge = edge[1 - len(edge) % 2 :]
     return int(np.partition(edge, len(edge) // 2)[len(edge) // 2])

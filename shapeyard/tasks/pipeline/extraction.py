@@ -1,24 +1,34 @@
 """The stages that describe each batch of shapes, and gather the batches into `shapes.h5`."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import TypeVar
 
-import numpy as np
-
-from shapeyard import texts
+from shapeyard.datasets.decode import decode_all
+from shapeyard.datasets.entry import Entry, Skipped
+from shapeyard.datasets.objects.naming import entries_of
+from shapeyard.datasets.objects.record import CutLog, CutRecord
 from shapeyard.errors import DatasetError, UnusableShapeError
-from shapeyard.inference.describing import extract_payload
-from shapeyard.learning.descriptors import Descriptor, Descriptors
+from shapeyard.geometry.silhouette import Silhouette
+from shapeyard.learning.descriptors import Descriptor, Descriptors, Extracted, extract
 from shapeyard.learning.methods import needs_of
+from shapeyard.ragged import Array
 from shapeyard.storage.names import Names
 from shapeyard.storage.shapes import write_shapes
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.files import UNPACKED, load, save
-from shapeyard.tasks.pipeline.inputs import Batch, Skips
+from shapeyard.tasks.pipeline.inputs import Batch, Skips, names_of
 from shapeyard.tasks.pipeline.work import Watch, WatchedCompute, Work
 from shapeyard.tasks.plan import SetSize, Unit
 
+Result = TypeVar("Result")
+
+#: So many shapes at a time are held with their skeletons, which take more room than their rows.
+_IN_HAND = 256
 #: What `shapes.h5` holds of every shape, whichever methods are trained.
-_ALWAYS = frozenset({Descriptor.MEASURES, Descriptor.SIGNATURES})
+_ALWAYS = frozenset({Descriptor.PATHS, Descriptor.MEASURES, Descriptor.SIGNATURES})
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,28 +38,46 @@ class Shard:
     names: Names
     descriptors: Descriptors
     skipped: Skips
+    cuts: CutRecord
 
 
 def described(job: Job, unit: Unit, watch: Watch) -> Shard:
-    request = job.plan.request
+    """Cut each input of a batch into its shapes, and describe those."""
+    request, decoding = job.plan.request, job.plan.decoding
     needs = needs_of(request.methods) | _ALWAYS
-    batch = load(job, Unit("input", unit.number), Batch)
-    shapes, causes = {}, {}
-    for position, payload in enumerate(batch.payloads, start=batch.first):
+    batch, log = load(job, Unit("input", unit.number), Batch), CutLog()
+    entries: list[Entry] = []
+    skipped: list[Skipped] = []
+
+    def attempt(position: int, entry: Entry, work: Callable[[], Result]) -> Result | None:
         try:
             with watch(position):
-                content = payload.tobytes()
-                shape = extract_payload(content, job.plan.decoding, request.extraction, needs)
-            shapes[position] = shape
+                return work()
         except UnusableShapeError as error:
-            causes[position] = str(error)
-    job.report_skipped(unit, len(causes))
-    failed = batch.names.take(np.array(list(causes), int) - batch.first)
-    return Shard(
-        batch.names.take(np.array(list(shapes), int) - batch.first),
-        Descriptors.of(list(shapes.values()), request.extraction, needs),
-        Skips(failed.source, failed.item, texts.encode(causes.values())),
-    )
+            skipped.append(Skipped(entry.source, entry.item, str(error)))
+            return None
+
+    def cut(entry: Entry, payload: Array) -> list[tuple[Entry, Silhouette]]:
+        found = decode_all(payload.tobytes(), decoding)
+        named = list(entries_of(entry, found.shapes))
+        log.add(found, named)
+        return [(name, shape.silhouette) for name, shape in zip(named, found.shapes, strict=True)]
+
+    def shapes() -> Iterator[Extracted]:
+        inputs = zip(batch.entries(), batch.payloads, strict=True)
+        for position, (listed, payload) in enumerate(inputs, start=batch.first):
+            for entry, silhouette in attempt(position, listed, partial(cut, listed, payload)) or ():
+                work = partial(extract, silhouette, request.extraction, needs)
+                if shape := attempt(position, entry, work):
+                    entries.append(entry)
+                    yield shape
+
+    pending = shapes()
+    parts: list[Descriptors] = []
+    while (some := list(islice(pending, _IN_HAND))) or not parts:
+        parts.append(Descriptors.of(some, request.extraction, needs))
+    job.report_skipped(unit, len(skipped))
+    return Shard(names_of(entries), Descriptors.concatenate(parts), Skips.of(skipped), log.record())
 
 
 def _extract(job: Job, unit: Unit, watch: Watch) -> None:
@@ -63,6 +91,11 @@ def stage(size: SetSize, compute: WatchedCompute = _extract) -> Work:
 def all_skips(job: Job) -> Skips:
     """Return what could not be used: first the files that were never packed."""
     return Skips.concatenate([load(job, UNPACKED, Skips), _skipped_by_units(job)])
+
+
+def all_cuts(job: Job) -> CutRecord:
+    """Return how the job's images were cut."""
+    return CutRecord.joined([load(job, u, CutRecord, "cuts") for u in job.plan.units("extract")])
 
 
 def _skipped_by_units(job: Job) -> Skips:

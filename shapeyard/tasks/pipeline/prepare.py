@@ -5,16 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from shapeyard import texts
 from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
 from shapeyard.errors import DatasetError
 from shapeyard.learning.descriptors import Descriptor
 from shapeyard.learning.features.vector import LENGTH
 from shapeyard.learning.methods import needs_of
-from shapeyard.ragged import Array, Ragged
-from shapeyard.storage.names import Names
 from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.pipeline.files import UNPACKED, save
 from shapeyard.tasks.pipeline.inputs import Batch, Skips
@@ -23,6 +19,8 @@ from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.plan import Plan, Request, SetSize, Stage, Unit
 
 _MAX_BATCH_BYTES = 16 << 20
+#: A guess, which only decides how finely the later stages are cut into units.
+_OBJECTS_PER_SHEET = 20
 # Of a typical shape, once in its shard and once in the result.
 _DESCRIPTOR_BYTES, _FEATURE_BYTES = 20_000, 4 * LENGTH
 
@@ -38,24 +36,22 @@ def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]
         entries = _chosen(dataset, kind, request.per_class)
         with_features = kind.stores_features and Descriptor.FEATURES in needs_of(request.methods)
         draft.require_space(len(entries) * (_DESCRIPTOR_BYTES + with_features * _FEATURE_BYTES))
-        names = Names(*_columns(entries, "source", "item", "label", "group", "image"))
-        skipped = Skips(*_columns(dataset.skipped, "source", "item", "cause"))
+        skipped = Skips.of(dataset.skipped)
         save(draft, UNPACKED, skipped)
-        for column in (*vars(names).values(), *vars(skipped).values()):
+        for column in vars(skipped).values():
             digest.update(column.tobytes())
         batches = 0
-        for batch in _batches(names, dataset.payloads(entries)):
+        for batch in _batches(dataset, entries):
             save(draft, Unit("input", batches), batch)
-            digest.update(batch.payloads.offsets.tobytes() + batch.payloads.values.tobytes())
+            for table in (batch.names, batch.payloads, batch.objects):
+                for column in vars(table).values():
+                    digest.update(column.tobytes())
             batches += 1
             progress(batch.first + len(batch.payloads), len(entries))
 
     digest.update(request.model_dump_json(exclude={"dataset", "model"}).encode())
     digest.update(dataset.decoding.model_dump_json().encode())
-    labels = names.label[names.label != b""]
-    size = SetSize(
-        shapes=len(names), labelled=len(labels), classes=len(np.unique(labels)), batches=batches
-    )
+    size = _size(entries, dataset.decoding.splits_images, batches)
     kind, request = fitted_to_set(request, size)
     return Plan(
         kind=kind.name,
@@ -92,20 +88,31 @@ def _chosen(dataset: Dataset, kind: JobKind, per_class: int | None) -> list[Entr
     return first
 
 
-def _columns(rows: Sequence[object], *names: str) -> Iterator[Array]:
-    return (texts.encode(getattr(row, name) or "" for row in rows) for name in names)
+def _size(entries: list[Entry], are_sheets: bool, batches: int) -> SetSize:
+    """Estimate the set's size. Only the workers learn how many objects its images hold."""
+    labels: Counter[str | None] = Counter()
+    for entry in entries:
+        labels[entry.label] += _OBJECTS_PER_SHEET if are_sheets else 1
+        for _, label, _ in entry.objects:
+            labels[label or entry.label] += 1
+    shapes, unlabelled = labels.total(), labels.pop(None, 0)
+    return SetSize(
+        shapes=shapes, labelled=shapes - unlabelled, classes=len(labels), batches=batches
+    )
 
 
-def _batches(names: Names, payloads: Iterator[bytes]) -> Iterator[Batch]:
-    """Cut the set into units that take under a second each, with work for every worker."""
-    size = min(max(len(names) // 24, 8), 128)
-    first, rows, held = 0, [], 0
-    for stop, payload in enumerate(payloads, start=1):
-        rows.append(np.frombuffer(payload, np.uint8))
+def _batches(dataset: Dataset, entries: list[Entry]) -> Iterator[Batch]:
+    """Cut the set into units that take about a second each, with work for every worker."""
+    size = min(max(len(entries) // 24, 8), 128)
+    if dataset.decoding.splits_images:
+        size = min(max(len(entries) // 200, 1), 8)
+    first, payloads, held = 0, [], 0
+    for stop, payload in enumerate(dataset.payloads(entries), start=1):
+        payloads.append(payload)
         held += len(payload)
-        if len(rows) == size or held >= _MAX_BATCH_BYTES or stop == len(names):
-            yield Batch(first, names.take(np.arange(first, stop)), Ragged.from_rows(rows, np.uint8))
-            first, rows, held = stop, [], 0
+        if len(payloads) == size or held >= _MAX_BATCH_BYTES or stop == len(entries):
+            yield Batch.of(first, entries[first:stop], payloads)
+            first, payloads, held = stop, [], 0
 
 
 def _name(dataset: Sequence[str]) -> str:

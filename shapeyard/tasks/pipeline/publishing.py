@@ -13,13 +13,15 @@ from shapeyard.ragged import Array
 from shapeyard.report.page import write_report
 from shapeyard.report.results import Results, Sweep
 from shapeyard.report.review.page import write_review
+from shapeyard.report.sections.cuts import cleaning_notes
+from shapeyard.report.shortcuts import shortcuts
 from shapeyard.storage.model_records import read_examples
 from shapeyard.storage.predictions import Findings, write_predictions
 from shapeyard.storage.summary import Mistake, Summary
 from shapeyard.storage.tables import write_table
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import exploring
-from shapeyard.tasks.pipeline.extraction import all_skips
+from shapeyard.tasks.pipeline.extraction import all_cuts, all_skips
 from shapeyard.tasks.pipeline.files import MODEL, SHAPES, gathered, load, read_job_model
 from shapeyard.tasks.pipeline.retraining import retraining_command
 from shapeyard.tasks.pipeline.rounds import Rounds
@@ -33,7 +35,7 @@ _MISTAKES_LISTED = 100
 class Publication:
     def __init__(self, job: Job) -> None:
         self._job, self._plan = job, job.plan
-        self._skipped = all_skips(job)
+        self._skipped, self._cuts = all_skips(job), all_cuts(job)
         with gathered(job) as shapes:
             self._names = shapes.names.take(np.arange(len(shapes)))
 
@@ -86,11 +88,21 @@ class Publication:
             optimistic=assessment.optimistic,
             scores=assessment.scores,
             mistakes=_surest_mistakes(findings),
-            notes=[*plan.notes, *assessment.notes],
+            notes=[
+                *plan.notes,
+                *self._cuts.notes,
+                *self._notes_on_shapes(findings),
+                *assessment.notes,
+            ],
             model_sha256=plan.model_sha256,
             extraction=plan.request.extraction,
             learning=plan.request.learning,
         )
+
+    def _notes_on_shapes(self, findings: Findings) -> list[str]:
+        with gathered(self._job) as shapes:
+            table = shapes.descriptors
+            return [*cleaning_notes(table), *shortcuts(table, findings.given, findings.classes)]
 
     def publish_summary(self, summary: Summary) -> None:
         """Write `summary.json` and `skipped.csv`."""
@@ -131,6 +143,7 @@ class Publication:
                 prototypes=read_job_model(job).classifiers.prototypes,
                 morphotype_prototypes=exploring.morphotype_prototypes(job),
                 vectors=vectors,
+                doubtful_cuts=self._cuts.doubtful,
                 sweeps=[load(job, unit, Sweep) for unit in plan.units("compress")],
                 stage_seconds=job.stage_seconds(),
                 stage_purposes={stage.name: stage.purpose for stage in plan.stages},

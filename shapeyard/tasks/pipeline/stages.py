@@ -1,5 +1,6 @@
 """The pipeline as a worker sees it."""
 
+from shapeyard.datasets.objects import warm_up as cutting
 from shapeyard.learning import warm_up as learning
 from shapeyard.learning.methods import BUILT_IN
 from shapeyard.tasks.job import Job
@@ -16,4 +17,5 @@ def compute(job: Job, unit: Unit, watch: Watch) -> None:
 
 def warm_up(plan: Plan | None) -> None:
     """Compile or load the kernels that this plan needs, or all there are."""
+    cutting.warm_up(separate=plan is None or bool(plan.decoding.cutting.separate))
     learning.warm_up(plan.request.methods if plan else tuple(BUILT_IN))

@@ -19,7 +19,7 @@ class Evaluate(JobKind):
     name = "evaluate"
 
     def select(self, entries: list[Entry]) -> list[Entry]:
-        if labelled := [entry for entry in entries if entry.label is not None]:
+        if labelled := [entry for entry in entries if entry.label is not None or entry.objects]:
             return labelled
         raise DatasetError("no shape has a label to evaluate against; pass --labels")
 

@@ -1,0 +1,36 @@
+"""Telling dust from objects by their size."""
+
+import numpy as np
+
+from shapeyard.geometry.components import Components
+from shapeyard.ragged import Array
+
+#: Dust is below this share of the typical object's area.
+_SPECK = 0.01
+#: So is what lies below this share and below that many pixels, and all below the last.
+_CRUMB, _CRUMB_PIXELS, _LEAST_PIXELS = 1 / 15, 300, 9
+#: Beside one solid specimen, what is below this share of its area is no part of it.
+_STRAY = 0.05
+#: The squared outline of a solid specimen is below this many times its area. A square's is 16.
+_SOLID = 100
+
+
+def typical_area(areas: Array) -> float:
+    """Return the area of the component that the median pixel belongs to, which dust cannot sway."""
+    ordered = np.sort(areas)
+    return float(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
+
+
+def least_object_area(typical: float) -> float:
+    """Return the area below which a component is dust, among objects of a typical area."""
+    least = max(_SPECK * typical, min(_CRUMB * typical, _CRUMB_PIXELS), _LEAST_PIXELS)
+    return min(least, typical)
+
+
+def least_piece_area(components: Components, largest: int) -> float:
+    """Return the area below which a component is no piece of a photographed shape.
+
+    A drawing or a translucent animal may be all small pieces, and keeps them.
+    """
+    area, edges = components.areas[largest], components.edges[largest]
+    return float(_STRAY * area) if edges**2 < _SOLID * area else 0.0

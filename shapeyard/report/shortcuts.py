@@ -1,0 +1,91 @@
+"""Things other than shape that follow the classes, and that a classifier may learn instead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shapeyard.geometry.contour import Outlines
+from shapeyard.geometry.measures import Measures
+from shapeyard.learning.descriptors import UNLABELLED, Descriptors
+from shapeyard.learning.sampling import rank_in_class
+from shapeyard.ragged import Array, take_rows
+from shapeyard.report.text import percent, shown
+
+#: So many shapes are looked at, and of a class at least that many.
+_SAMPLE, _LEAST_IN_CLASS = 3000, 5
+#: A difference between classes is no chance below this probability.
+_CHANCE = 0.01
+#: It matters where two classes' shares lie this far apart, or their sizes by that factor, and
+#: where the classes explain this share of the variation.
+_SHARES_APART, _SIZES_APART, _EXPLAINED = 0.25, 1.5, 0.15
+#: An outline is ragged if this share of it is longer than its chords by that much.
+_RAGGED_SHARE, _WINDING = 0.25, 1.15
+_STEP, _CHORD = 2, 12
+
+
+def shortcuts(shapes: Descriptors, labels: Array, classes: Array) -> Iterator[str]:
+    """Yield a warning for each thing that differs between the classes but is not their shape."""
+    rows = np.flatnonzero(labels != UNLABELLED)
+    rows = rows[np.bincount(labels[rows])[labels[rows]] >= _LEAST_IN_CLASS]
+    most = max(_SAMPLE // max(len(np.unique(labels[rows])), 1), _LEAST_IN_CLASS)
+    # Shuffled, since the first shapes of a class may all come from one image.
+    rows = np.random.default_rng(0).permutation(rows)
+    rows = np.sort(rows[rank_in_class(labels[rows]) < most])
+    present, members = np.unique(labels[rows], return_inverse=True)
+    if len(present) < 2:
+        return
+    names = [shown(name) for name in classes[present]]
+    measures = dict(zip(Measures._fields, take_rows(shapes.measures, rows).T, strict=True))
+    drawings = shapes.drawings.take(rows)
+
+    pixels = np.log(measures["length"] / take_rows(shapes.placements, rows)[:, -1])
+    if extremes := _classes_apart(pixels, members, np.log(_SIZES_APART), 4 * _EXPLAINED):
+        (low, small), (high, large) = extremes
+        yield (
+            f"Resolution follows the classes: shapes are about {np.exp(large):,.0f} pixels long in "
+            f"{names[high]} and {np.exp(small):,.0f} in {names[low]}. If they were imaged at "
+            "different scales, the classifier may be learning that."
+        )
+    ragged = np.array([_is_ragged(drawings.outlines(row)) for row in range(len(rows))])
+    for subject, values, predicate, cause in (
+        ("Raggedness", ragged, "are ragged", "noise or the threshold"),
+        ("Touching the frame", measures["touches_frame"], "touch it", "the cropping"),
+        ("The number of pieces", measures["components"] > 1, "are in pieces", "dust or breaks"),
+    ):
+        if extremes := _classes_apart(values.astype(float), members, _SHARES_APART, _EXPLAINED):
+            (low, few), (high, many) = extremes
+            yield (
+                f"{subject} follows the classes: {percent(many, 0)} of the shapes in {names[high]} "
+                f"{predicate}, and {percent(few, 0)} in {names[low]}. If that comes from {cause}, "
+                "the classifier may be learning it."
+            )
+
+
+def _classes_apart(
+    values: Array, members: Array, least_gap: float, least_explained: float
+) -> tuple[tuple[int, float], tuple[int, float]] | None:
+    """Return the classes of the lowest and the highest mean, and those means, if they matter."""
+    from scipy.special import fdtrc
+
+    sizes = np.bincount(members)
+    means = np.bincount(members, values) / sizes
+    if np.ptp(means) < least_gap:
+        return None
+    explained = min(float(means[members].var() / values.var()), 1 - 1e-12)
+    between, within = len(sizes) - 1, len(values) - len(sizes)
+    chance = fdtrc(between, within, explained / (1 - explained) * within / between)
+    if chance > _CHANCE or explained < least_explained:
+        return None
+    low, high = int(means.argmin()), int(means.argmax())
+    return (low, float(means[low])), (high, float(means[high]))
+
+
+def _is_ragged(outlines: Outlines) -> bool:
+    """Return whether an outline winds in many places, and not only at a few corners."""
+    points = outlines.points(0) @ (1j, 1)
+    if len(points) < 8 * _CHORD:
+        return False
+    steps = np.abs(np.roll(points, -_STEP) - points)
+    along = sum(np.roll(steps, -start) for start in range(0, _CHORD, _STEP))
+    chords = np.abs(np.roll(points, -_CHORD) - points)
+    return bool(np.mean(along > _WINDING * chords) > _RAGGED_SHARE)
