@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from shapeyard.estimators.classifiers import ShapeClassifier as ShapeClassifier
     from shapeyard.estimators.classifiers import SkeletonPathClassifier as SkeletonPathClassifier
     from shapeyard.estimators.copies import find_copies as find_copies
+    from shapeyard.estimators.explorer import ShapeExplorer as ShapeExplorer
     from shapeyard.estimators.features import ShapeFeatures as ShapeFeatures
     from shapeyard.geometry.description import Description as Description
     from shapeyard.geometry.description import describe as describe
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from shapeyard.inference.specimens import find_objects as find_objects
     from shapeyard.storage.shapes import open_shapes as open_shapes
     from shapeyard.tasks.client import Client as Client
+    from shapeyard.workers.running import run as run
 
 __version__ = "0.1.0"
 
@@ -27,6 +29,7 @@ _HOMES = {
     "Description": "geometry.description",
     "PrototypeClassifier": "estimators.classifiers",
     "ShapeClassifier": "estimators.classifiers",
+    "ShapeExplorer": "estimators.explorer",
     "ShapeFeatures": "estimators.features",
     "ShapeyardError": "errors",
     "SkeletonPathClassifier": "estimators.classifiers",
@@ -37,6 +40,7 @@ _HOMES = {
     "find_objects": "inference.specimens",
     "open_shapes": "storage.shapes",
     "path_distances": "distance.path",
+    "run": "workers.running",
 }
 __all__ = list(_HOMES)
 

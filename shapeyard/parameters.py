@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 
 class Merge(StrEnum):
@@ -55,9 +55,22 @@ class Learning(Settings):
     unknown_cost: float = Field(
         0.5, ge=0, le=2, description='Cost of matching "?" when classifying (regularity).'
     )
+    columns: tuple[str, ...] = Field(
+        (),
+        description="Columns of the label table, such as length_cm,age, that count as evidence "
+        "beside the shape (combined).",
+    )
     split_copies: bool = Field(
         False,
         description="Let copies of a shape fall on both sides of a split, "
         "as published protocols do.",
     )
     seed: int = Field(0, ge=0, lt=2**32, description="Seed of every split and sample.")
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _split_at_commas(cls, columns: object) -> object:
+        names = columns.split(",") if isinstance(columns, str) else columns
+        if not isinstance(names, list | tuple):
+            return columns
+        return tuple(dict.fromkeys(filter(None, (str(name).strip() for name in names))))

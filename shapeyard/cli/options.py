@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -16,6 +17,19 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document on s
 METHOD_NAMES = ", ".join(BUILT_IN)
 Method = Annotated[
     str | None, typer.Option(help=f"One of {METHOD_NAMES}; by default the model's best.")
+]
+Corrections = Annotated[
+    list[Path] | None,
+    typer.Option(
+        help="A table of source, item and label that changes only those; may be repeated."
+    ),
+]
+Split = Annotated[
+    str,
+    typer.Option(
+        help="auto keeps the set's own train and test folders, and none pools them. "
+        "Or name the column that says train, val or test."
+    ),
 ]
 
 
@@ -50,9 +64,10 @@ def _options(model: type[Settings]) -> list[inspect.Parameter]:
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
-            default=field.default,
+            default="" if field.default == () else field.default,
             annotation=Annotated[
-                field.annotation,
+                # Several names are typed as one word, with commas between them.
+                str if field.default == () else field.annotation,
                 typer.Option(_flag(name), help=field.description, rich_help_panel=model.__name__),
             ],
         )

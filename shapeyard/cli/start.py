@@ -7,14 +7,17 @@ from typing import Annotated
 
 import typer
 
-from shapeyard.cli.options import METHOD_NAMES, Json, with_settings
+from shapeyard.cli.options import METHOD_NAMES, Corrections, Json, Split, with_settings
 from shapeyard.cli.progress import progress_bar
 from shapeyard.datasets.options import Reading
 from shapeyard.parameters import Extraction, Learning
 from shapeyard.tasks.submission import request_from
 
 Dataset = Annotated[
-    list[str], typer.Argument(help="A folder, an archive, or files.", metavar="DATASET...")
+    list[str],
+    typer.Argument(
+        help="Folders, archives, files, shapes.h5, or s3:// URLs.", metavar="DATASET..."
+    ),
 ]
 Model = Annotated[
     Path | None, typer.Option(help="Label the set with this model.h5, and test it on any labels.")
@@ -42,6 +45,8 @@ def run(
     learning: Learning,
     model: Model = None,
     methods: Methods = None,
+    corrections: Corrections = None,
+    split: Split = "auto",
     morphotypes: Morphotypes = None,
     processes: Annotated[
         int | None, typer.Option(min=1, help="How many cores to use; all by default.")
@@ -58,7 +63,7 @@ def run(
 
     request = request_from(
         dataset, reading=reading, extraction=extraction, learning=learning, model=model,
-        methods=methods, morphotypes=morphotypes,
+        methods=methods, corrections=corrections, split=split, morphotypes=morphotypes,
     )  # fmt: skip
     try:
         with progress_bar() as progress:
@@ -77,6 +82,8 @@ def submit(
     learning: Learning,
     model: Model = None,
     methods: Methods = None,
+    corrections: Corrections = None,
+    split: Split = "auto",
     morphotypes: Morphotypes = None,
     as_json: Json = False,
 ) -> None:
@@ -89,6 +96,7 @@ def submit(
     with progress_bar() as progress:
         job_id = Client().submit(
             dataset, reading=reading, extraction=extraction, learning=learning, model=model,
-            methods=methods, morphotypes=morphotypes, progress=progress,
+            methods=methods, corrections=corrections, split=split, morphotypes=morphotypes,
+            progress=progress,
         )  # fmt: skip
     print(json.dumps({"id": job_id}) if as_json else job_id)

@@ -5,7 +5,7 @@ Reading has five steps, each with a folder here: ``files``, their ``layout``, ``
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +19,8 @@ from shapeyard.datasets.files.path_list import paths_listed_in
 from shapeyard.datasets.files.suffixes import YAML_SUFFIXES
 from shapeyard.datasets.formats.coordinate_columns import coordinate_columns
 from shapeyard.datasets.formats.numbering import tell_numbering
+from shapeyard.datasets.labels.for_a_model import label_inputs
+from shapeyard.datasets.labels.from_tables import TableUse
 from shapeyard.datasets.labels.labelling import ignore_label_files, label
 from shapeyard.datasets.layout.choice import choose_shapes
 from shapeyard.datasets.layout.contents import Contents
@@ -37,7 +39,7 @@ _UNUSED_TABLE = (
 )
 #: How long to look for one usable shape. If that is not enough, the job will tell.
 _SECONDS_TO_FIND_A_SHAPE = 3
-_DEFAULTS = Reading()
+_DEFAULTS, _LABELS_ONLY = Reading(), TableUse()
 
 
 @dataclass
@@ -73,6 +75,8 @@ def open_dataset(
     *,
     labelled: bool = True,
     trained_on: Decoding | None = None,
+    tables: TableUse = _LABELS_ONLY,
+    classes: Collection[str] = (),
 ) -> Dataset:
     """List the shapes in folders, archives and files.
 
@@ -88,6 +92,10 @@ def open_dataset(
         and a path that fails is only skipped.
     trained_on : Decoding, optional
         A model's memory of its own set, for inputs that are ambiguous alone.
+    tables : TableUse, optional
+        What is wanted of the set's tables beside labels and groups.
+    classes : collection of str, optional
+        A model's classes. With them, labels are looked for even if ``labelled`` is false.
     """
     trained = trained_on or Decoding()
     with ExitStack() as stack:
@@ -97,8 +105,10 @@ def open_dataset(
         pictures, pixel_notes = _survey_pictures(contents, reading, trained)
         numbering, chain_notes = _chain_numbering(contents, reading, trained)
         decoding = survey.settle(pictures, reading, numbering, trained)
-        label_notes = label(contents, reading) if labelled else []
-        if not labelled:
+        if labelled:
+            label_notes = label(contents, reading, tables)
+        else:
+            label_notes = label_inputs(contents, reading, tables, classes)
             ignore_label_files(contents)
         axes = {contents.axes.get(entry.file) for entry in contents.entries}
         notes = [

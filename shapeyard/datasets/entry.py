@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 
 class Content(Enum):
@@ -14,6 +15,18 @@ class Content(Enum):
     REGION = auto()
     OUTLINE = auto()
     CHAIN = auto()
+    #: A row of `shapes.h5`, which is described already.
+    STORED = auto()
+
+
+class ObjectRow(NamedTuple):
+    """What tables say of an object that is yet to be found in its picture."""
+
+    item: str
+    label: str | None = None
+    group: str | None = None
+    properties: Mapping[str, str] | None = None
+    excluded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +48,9 @@ class Entry:
     content: Content = Content.PIXELS
     #: Another name by which a table may know it, such as that of the photograph it was traced on.
     alias: str | None = None
-    #: What its own file says of it, by heading.
+    #: What its own file, or the other columns of a label table, say of it, by heading.
     properties: Mapping[str, str] | None = field(default=None, compare=False)
-    #: The item, label and group that a table gives objects which are yet to be found in it.
-    objects: tuple[tuple[str, str | None, str | None], ...] = ()
+    objects: tuple[ObjectRow, ...] = ()
 
     def marked(self, label: str | None, group: str | None) -> "Entry":
         """Return it with this label and group, three times as fast as `dataclasses.replace`."""

@@ -95,6 +95,12 @@ class Reading(Cutting):
         "such as e-ccw (Freeman's) or nw-cw.",
     )
 
+    @property
+    def names_labels(self) -> bool:
+        """Whether the user says where the labels are, or that there are none."""
+        named = self.labels or self.label_column or self.label_pattern
+        return bool(named) or self.labels_from is not LabelSource.AUTO
+
     @field_validator("label_pattern")
     @classmethod
     def _compiles(cls, pattern: str | None) -> str | None:
@@ -150,3 +156,28 @@ class Decoding(Settings):
         objects = Objects.LARGEST if is_cut else Objects.ONE
         cutting = self.cutting.model_copy(update={"objects": objects})
         return self.model_copy(update={"cutting": cutting})
+
+
+class SetPart(StrEnum):
+    TRAINING = "train"
+    VALIDATION = "val"
+    TEST = "test"
+
+
+class Split(Settings):
+    """How a job keeps a set's own parts. The model learns from the training part only."""
+
+    #: The property that names each shape's part.
+    heading: str
+    #: The part that is scored.
+    tested: SetPart
+
+
+class EvidenceColumns(Settings):
+    """Where a set has the columns that count as evidence, and how their cells are written."""
+
+    headings: tuple[str, ...] = ()
+    #: For each column, what a comma stands for: "." or "" in numbers, and "," in words.
+    commas: tuple[str, ...] = ()
+    #: Of the longest cell, in bytes. Batches are appended to one column of that width.
+    width: int = 1

@@ -2,14 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from shapeyard import texts
 from shapeyard.datasets.dataset import open_dataset
+from shapeyard.datasets.labels.evidence import cells_of, find_evidence
+from shapeyard.datasets.labels.from_tables import TableUse
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
 from shapeyard.inference.describing import Needs, describe_dataset
+from shapeyard.inference.stored_sets import open_stored_sets
 from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.progress import Progress, silent
 from shapeyard.storage.model import load_model, open_model
@@ -42,7 +48,7 @@ def classify(
                 row |= {"familiarity": familiarity, "unfamiliar": bool(answers.unfamiliar[shape])}
             yield row | ({"top": ranked} if top > 1 else {})
 
-    return _ask(model, inputs, reading, classifier.needs, label, progress)
+    return _ask(model, inputs, reading, classifier.needs, label, progress, model.learning.columns)
 
 
 def similar(
@@ -75,16 +81,32 @@ def _ask(
     needs: Needs,
     question: Callable[[Descriptors], Iterable[Row]],
     progress: Progress,
+    columns: tuple[str, ...] = (),
 ) -> list[Row]:
     rows: list[Row] = []
-    with open_dataset(inputs, reading, labelled=False, trained_on=model.decoding) as dataset:
-        for entries, causes, shapes in describe_dataset(dataset, model.extraction, needs):
-            answers = iter(question(shapes))
+    with ExitStack() as stack:
+        stored = open_stored_sets(inputs, stack)
+        listed, skipped = stored.entries, []
+        batches = stored.described(model.extraction, needs)
+        if stored.other_paths:
+            dataset = open_dataset(
+                stored.other_paths,
+                reading,
+                labelled=False,
+                trained_on=model.decoding,
+                tables=TableUse(columns),
+            )
+            listed, skipped = listed + stack.enter_context(dataset).entries, dataset.skipped
+            batches = chain(batches, describe_dataset(dataset, model.extraction, needs))
+        evidence = find_evidence(listed, columns, for_model=True)
+        for entries, causes, shapes in batches:
+            usable = [e.properties for e, cause in zip(entries, causes, strict=True) if not cause]
+            answers = iter(question(replace(shapes, cells=cells_of(usable, evidence))))
             for entry, cause in zip(entries, causes, strict=True):
                 reply = next(answers) if cause is None else {"error": cause}
                 rows.append({"source": entry.source, "item": entry.item} | reply)
-            progress("describe", len(rows), len(dataset.entries))
-    rows += [{"source": s.source, "item": s.item, "error": s.cause} for s in dataset.skipped]
+            progress("describe", min(len(rows), len(listed)), len(listed))
+    rows += [{"source": s.source, "item": s.item, "error": s.cause} for s in skipped]
     return _in_given_order(rows, inputs)
 
 

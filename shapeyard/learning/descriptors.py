@@ -113,6 +113,8 @@ class Descriptors(Table):
     #: (n, 5) numbers of each shape's `Placement`, and its unit as text.
     placements: Annotated[Array, "float64[shapes, 5]"]
     units: Annotated[Array, "text[shapes]"]
+    #: The cells of the label table that count as evidence, in the order of `Learning.columns`.
+    cells: Annotated[Array, "text[shapes, columns]"]
 
     @classmethod
     def of(
@@ -139,6 +141,7 @@ class Descriptors(Table):
             matrix([s.features for s in shapes], Descriptor.FEATURES, LENGTH, np.float16),
             np.reshape([each.placement[:-1] for each in described], (-1, 5)).astype(np.float64),
             texts.encode(each.placement.unit for each in described).astype(UNIT_TEXT),
+            np.empty((len(shapes), 0), "S1"),
         )
 
     def placement(self, row: int) -> Placement:

@@ -100,6 +100,7 @@ def read_descriptors(file: h5py.File, extraction: Extraction) -> Descriptors:
     given: dict[str, Any] = {}
     if format_version(file) == 1:
         given["placements"] = np.broadcast_to(np.array(PIXELS[:-1]), (count, 5))
+        given["cells"] = np.empty((count, 0), "S1")
         given["units"] = np.broadcast_to(np.array(PIXELS.unit, UNIT_TEXT), count)
     if not is_current(file, [Descriptor.FEATURES]):
         given["features"] = np.empty((count, 0), np.float16)

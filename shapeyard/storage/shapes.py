@@ -11,17 +11,21 @@ import h5py
 import numpy as np
 
 from shapeyard import texts
+from shapeyard.datasets.options import Decoding
 from shapeyard.errors import StoredFileError
+from shapeyard.geometry.contour import Outlines
 from shapeyard.geometry.description import Description, Measures, describe_outlines
 from shapeyard.geometry.paths import both_directions
 from shapeyard.geometry.silhouette import Placement
-from shapeyard.learning.descriptors import Descriptors
+from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.parameters import Extraction
 from shapeyard.ragged import Array
 from shapeyard.storage import migration
-from shapeyard.storage.header import open_checked, write_header
+from shapeyard.storage.header import is_current, open_checked, write_header
 from shapeyard.storage.names import Names
-from shapeyard.storage.records import append_table
+from shapeyard.storage.properties import PropertyTable
+from shapeyard.storage.records import append_table, read_record
+from shapeyard.storage.unit_files import has_seal, open_hdf5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +40,15 @@ class Shape:
     chain_code: Array
     measures: Measures
     placement: Placement
+    #: The other columns of the label table, by their headings.
+    properties: dict[str, str]
     _table: Descriptors
     _extraction: Extraction
 
     @cached_property
     def description(self) -> Description:
         """The contour and the skeleton, computed again from the stored outlines."""
-        outlines = replace(
-            self._table.drawings.outlines(0),
-            specks_dropped=self.measures.specks_dropped,
-            pinholes_filled=self.measures.pinholes_filled,
-            touches_frame=self.measures.touches_frame,
-        )
+        outlines = with_stored_facts(self._table.drawings.outlines(0), self._table.measures[0])
         return describe_outlines(outlines, self._extraction, self.placement)
 
 
@@ -61,6 +62,23 @@ class ShapeFile:
         self.extraction = Extraction.model_validate_json(file.attrs["extraction"])
         self.names = migration.read_names(file, lazy=True)
         self.descriptors = migration.read_descriptors(file, self.extraction)
+        #: How the set's files were read. Earlier releases did not store it.
+        self.decoding = Decoding.model_validate_json(file.attrs.get("decoding", "{}"))
+
+    @cached_property
+    def properties(self) -> PropertyTable:
+        if "properties" not in self._file:
+            return PropertyTable.empty(len(self))
+        return read_record(self._file, PropertyTable, lazy=True)
+
+    @cached_property
+    def current(self) -> frozenset[Descriptor]:
+        """The descriptors that the file holds, and that this release would compute alike."""
+        absent = {
+            Descriptor.FEATURES: not self.descriptors.features.shape[1],
+            Descriptor.PATHS: not len(self.descriptors.paths.values),
+        }
+        return frozenset(d for d in Descriptor if is_current(self._file, [d]) and not absent.get(d))
 
     def __enter__(self) -> Self:
         return self
@@ -97,6 +115,7 @@ class ShapeFile:
             table.chain_codes[0],
             Measures(*(kind(value) for kind, value in zip(kinds, table.measures[0], strict=True))),
             table.placement(0),
+            next(iter(self.properties.take([row]))),
             table,
             self.extraction,
         )
@@ -145,12 +164,40 @@ def open_shapes(path: str | os.PathLike[str]) -> ShapeFile:
         raise StoredFileError(f"{path} is damaged") from None
 
 
+def is_shapes_file(path: str) -> bool:
+    """Tell whether a path is a file that a job wrote as `shapes.h5`, whatever it is called now."""
+    if Path(path).suffix.lower() not in (".h5", ".hdf5") or not Path(path).is_file():
+        return False
+    try:
+        with open_hdf5(Path(path)) as file:
+            return str(file.attrs.get("format")) == "shapeyard-shapes"
+    except OSError:
+        return has_seal(Path(path))  # Opening it will say that it is damaged.
+
+
+def with_stored_facts(outlines: Outlines, measures: Array) -> Outlines:
+    """Give stored outlines what only their image could tell, from the shape's stored measures."""
+    stored = dict(zip(Measures._fields, measures, strict=True))
+    return replace(
+        outlines,
+        specks_dropped=int(stored["specks_dropped"]),
+        pinholes_filled=int(stored["pinholes_filled"]),
+        touches_frame=bool(stored["touches_frame"]),
+    )
+
+
 def write_shapes(
-    file: h5py.File, extraction: Extraction, names: Names, parts: Iterable[Descriptors]
+    file: h5py.File,
+    extraction: Extraction,
+    decoding: Decoding,
+    names: Names,
+    properties: PropertyTable,
+    parts: Iterable[Descriptors],
 ) -> None:
     write_header(file, "shapes")
-    file.attrs["extraction"] = extraction.model_dump_json()
+    file.attrs.update(extraction=extraction.model_dump_json(), decoding=decoding.model_dump_json())
     append_table(file, names)
+    append_table(file, properties)
     for part in parts:
         append_table(file, part)
     file["measures"].attrs["columns"] = np.array(Measures._fields, np.bytes_)

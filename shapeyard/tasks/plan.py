@@ -1,19 +1,21 @@
 """What a user asks for, and the fixed list of work that answers it."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import Field, field_validator
 
-from shapeyard.datasets.options import Decoding, Reading
+from shapeyard.datasets.options import Decoding, EvidenceColumns, Reading, Split
 from shapeyard.learning.methods import best_first
 from shapeyard.parameters import Extraction, Learning, Settings
 
 #: Raised whenever a worker of the previous number would misread a plan or write other unit files.
 PLAN_VERSION = 2
-#: The protocol that keeps a set's own training and test parts, and else is ``folds:5``.
+#: The protocol that keeps a set's own training and test parts, and else is `DEFAULT_FOLDS`.
 OWN_SPLIT_OR_FOLDS = "auto"
+DEFAULT_FOLDS = "folds:5"
 
 
 class Request(Settings):
@@ -30,6 +32,10 @@ class Request(Settings):
     #: Only measure accuracy, under this published protocol.
     protocol: str | None = None
     per_class: int | None = Field(None, ge=1)
+    #: Tables that override or add the labels of the shapes that they name, the last one last.
+    corrections: tuple[Path, ...] = ()
+    #: auto, none, or the column that says which shapes are for training and which for testing.
+    split: str = "auto"
     #: Cut a set without labels into this many, instead of a number found from the data.
     morphotypes: int | None = Field(None, ge=1, le=1000)
 
@@ -38,13 +44,18 @@ class Request(Settings):
     def _once_each_best_first(cls, methods: tuple[str, ...]) -> tuple[str, ...]:
         return best_first(methods)
 
+    @field_validator("corrections", mode="before")
+    @classmethod
+    def _one_or_several(cls, tables: object) -> object:
+        return [tables] if isinstance(tables, str | os.PathLike) else tables or ()
+
     @field_validator("protocol")
     @classmethod
     def _known_protocol(cls, protocol: str | None) -> str | None:
         if protocol is not None and not re.fullmatch(
             r"auto|loo|folds:([2-9]|[1-9]\d+)|split:[1-9]\d*", protocol
         ):
-            raise ValueError("use auto, loo, folds:K with K of 2 or more, or split:N")
+            raise ValueError("use loo, folds:K with K of 2 or more, split:N, or auto")
         return protocol
 
 
@@ -87,6 +98,9 @@ class Plan(Settings):
     model_sha256: str | None = None
     request: Request
     decoding: Decoding
+    #: None where the set has no parts of its own, or they are pooled.
+    split: Split | None = None
+    evidence: EvidenceColumns = EvidenceColumns()
     size: SetSize
     #: How many files were skipped before anything was packed.
     skipped: int

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapeyard.datasets.dataset import open_dataset
+from shapeyard.datasets.entry import ObjectRow
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import DatasetError
 from tests.datasets.making import HOOK, is_hook, labels_of, only, outcomes, write
@@ -306,8 +307,8 @@ def test_rows_with_items_wait_for_the_objects_of_a_picture(tmp_path):
     table = "file,item,label\n01.png,1,oak\n01.png,2,ash\n02.png,3,oak\n03.png,,elm\n"
     with open_dataset([write(write(tmp_path, IMAGES), {"t.csv": table})]) as dataset:
         assert [(entry.label, entry.objects) for entry in dataset.entries[:3]] == [
-            (None, (("1", "oak", None), ("2", "ash", None))),
-            (None, (("3", "oak", None),)),
+            (None, (ObjectRow("1", "oak"), ObjectRow("2", "ash"))),
+            (None, (ObjectRow("3", "oak"),)),
             ("elm", ()),
         ]
     write(tmp_path, {"t.csv": columns("index,file,label", "{down},0{n}.png,{label}")})

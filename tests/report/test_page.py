@@ -31,7 +31,7 @@ def test_the_page_leads_with_each_methods_accuracy_interval_and_protocol(result,
             assert f"{share:.1%}" in row.inner_text()
         assert row.bounding_box()["y"] < 600
     assert sections(page) == [
-        *("classes", "mistakes", "labelled", "gallery"),
+        *("classes", "mistakes", "labelled", "map", "gallery"),
         *("prototypes", "compression", "checks", "job"),
     ]
 
@@ -141,7 +141,7 @@ def test_a_labelling_job_shows_what_the_model_called_the_shapes(result, visit, t
         "run", tmp_path / "new.npy", "--model", result / "model.h5", "--out", tmp_path / "out"
     )
     page = visit(tmp_path / "out")
-    assert sections(page) == ["labelled", "gallery", "prototypes", "checks", "job"]
+    assert sections(page) == ["labelled", "map", "gallery", "prototypes", "checks", "job"]
     tallies = [row.split("\t")[:2] for row in page.locator(".tallies tbody tr").all_inner_texts()]
     assert tallies == [[LABELS["person"], "3"], [LABELS["lizard"], "1"]]
     members = names_in(page.locator(".family"))
@@ -152,7 +152,7 @@ def test_a_labelling_job_shows_what_the_model_called_the_shapes(result, visit, t
 @pytest.mark.parametrize(
     ("classes", "options", "expected", "words"),
     [
-        (2, ["--labels-from", "none"], [], "no labels"),
+        (2, ["--labels-from", "none"], ["morphotypes", "odd"], "no labels"),
         (1, ["--label-pattern", "([a-z]+)-"], ["prototypes"], "one class"),
         (2, ["--methods", "combined"], ["classes"], "by the combined classifier"),
         (
@@ -169,7 +169,7 @@ def test_a_job_gets_the_sections_that_make_sense_for_it(
     folder = write_sample(tmp_path / "shapes", per_class=5, classes=classes)
     shapeyard("run", folder, "--out", tmp_path / "out", *options)
     page = visit(tmp_path / "out")
-    assert set(sections(page)) - {"mistakes"} == {*expected, "gallery", "checks", "job"}
+    assert set(sections(page)) - {"mistakes"} == {*expected, "map", "gallery", "checks", "job"}
     assert words in page.inner_text(".verdict")
     assert page.locator("#gallery .skeleton").count() == 5 * classes
 

@@ -8,7 +8,13 @@ from shapeyard.datasets.files.suffixes import SHAPE_SUFFIXES
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recycle.bin"}
 #: What `run` writes. The marks are the names that nobody else would choose.
 _RESULT_MARKS = {"shapes.h5", "model.h5", "skipped.csv"}
-_RESULTS = _RESULT_MARKS | {"predictions.csv", "report.html", "review.html", "summary.json"}
+_RESULTS = _RESULT_MARKS | {
+    "predictions.csv",
+    "corrections.csv",
+    "report.html",
+    "review.html",
+    "summary.json",
+}
 #: What `export` writes.
 _COORDINATES = {
     f"{stem}.{suffix}"

@@ -24,6 +24,8 @@ class Listing:
     skipped: list[Skipped] = field(default_factory=list)
     #: The names of the files that the user named one by one.
     named: set[str] = field(default_factory=set)
+    #: The names of the folders and archives that the user named.
+    roots: list[str] = field(default_factory=list)
     repeated_links: list[str] = field(default_factory=list)
 
     @property
@@ -105,6 +107,7 @@ def _add(listing: Listing, path: str, name: str, walk: FolderWalk, stack: ExitSt
         raise UnusableShapeError(
             "it holds only Shapeyard's own output; name a dataset, or one file"
         )
+    listing.roots.append(printable(name))
     listing.files += sorted(files, key=lambda file: natural_key(file.name))
 
 

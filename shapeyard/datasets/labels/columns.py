@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from shapeyard.datasets.files.file import split_name
 from shapeyard.datasets.files.rows import Row, cell, plain_heading
 from shapeyard.datasets.files.suffixes import NAMEABLE_SUFFIXES
 from shapeyard.datasets.labels.class_columns import class_columns
+from shapeyard.datasets.labels.guesses import PredictionColumns
 from shapeyard.datasets.labels.headings import ITEM_HEADING, LABEL_HEADINGS, NAME_HEADINGS, rank_of
 from shapeyard.datasets.labels.matching import NameIndex
 from shapeyard.datasets.layout import words
@@ -35,6 +37,14 @@ class Columns:
     genus: int | None
     #: Where each class has a column, its name. The first of them then stands for all in `labels`.
     classes: dict[int, str]
+    #: Where the table is one of Shapeyard's own, whose labels are mostly a model's guesses.
+    predictions: PredictionColumns | None = None
+
+    def others(self, label: int | None) -> dict[int, str]:
+        """Return the headings of the columns that neither name the shapes nor hold the labels."""
+        taken = {self.name, self.item, label, *(self.classes if label in self.classes else ())}
+        headings = () if self.predictions else enumerate(map(str.strip, self.headings))
+        return {column: heading for column, heading in headings if heading and column not in taken}
 
     def title(self, column: int) -> str:
         if column in self.classes:
@@ -43,9 +53,18 @@ class Columns:
 
 
 def find_columns(
-    table: str, rows: list[Row], index: NameIndex, reading: Reading, *, in_order: bool
+    table: str,
+    rows: list[Row],
+    index: NameIndex,
+    reading: Reading,
+    wanted: Collection[str],
+    *,
+    in_order: bool,
 ) -> Columns | None:
-    """Return None if the table names no file. ``in_order`` allows one that names nothing."""
+    """Return None if the table names no file. ``in_order`` allows one that names nothing.
+
+    The columns that are ``wanted`` for another purpose are not guessed to hold the labels.
+    """
     skip = _rows_before_data(rows, index, reading)
     headings, data = rows[skip - 1] if skip else [], rows[skip:]
     if not data:
@@ -91,7 +110,10 @@ def find_columns(
             rivals = (c for c in others if c != group and (ranks[c] < 2 or plain[c] == "genus"))
             labels += [column for column in rivals if _makes_classes(column, data)]
     else:
-        labels = _distinct(_categorical([c for c in others if c != group], data), data)
+        spare = [c for c in others if c != group and plain[c] not in map(plain_heading, wanted)]
+        labels = _distinct(_categorical(spare, data), data)
+    if predictions := PredictionColumns.among(headings):
+        labels, best, classes = _labels_by_people(table, headings, predictions, label), 0, {}
     items = (
         c
         for c in others
@@ -100,7 +122,17 @@ def find_columns(
     sure = bool(labels) and (label is not None or best < len(LABEL_HEADINGS))
     binomial = label is None and [plain[c] for c in labels] == ["species"] and "genus" in plain
     genus = plain.index("genus") if binomial else None
-    return Columns(skip, headings, name, next(items, None), group, labels, sure, genus, classes)
+    item = next(items, None)
+    return Columns(skip, headings, name, item, group, labels, sure, genus, classes, predictions)
+
+
+def _labels_by_people(
+    table: str, headings: Row, predictions: PredictionColumns, asked: int | None
+) -> list[int]:
+    if asked in predictions.answers - {predictions.label}:
+        raise DatasetError(f"{table}: column {cell(headings, asked)} holds a model's guesses")
+    columns = (asked, predictions.label, predictions.given)
+    return [column for column in columns if column is not None][:1]
 
 
 def missing_column(table: str, what: str, headings: Row) -> DatasetError:

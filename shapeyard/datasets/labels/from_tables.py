@@ -1,10 +1,15 @@
 """Choosing the tables of a set, and their columns, that give its labels and groups."""
 
+import os
 from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 from shapeyard.datasets.entry import Content, Entry
 from shapeyard.datasets.files.file import File, on_disk
+from shapeyard.datasets.files.rows import cell, plain_heading
 from shapeyard.datasets.labels.columns import missing_column
+from shapeyard.datasets.labels.guesses import ADVICE, guesses_note
 from shapeyard.datasets.labels.paths import path_source
 from shapeyard.datasets.labels.table import LabelTable, LabelTables, Naming
 from shapeyard.datasets.layout.contents import Contents
@@ -13,28 +18,45 @@ from shapeyard.datasets.options import LabelSource, Reading
 from shapeyard.errors import DatasetError, UnusableShapeError
 
 
-def apply_tables(contents: Contents, reading: Reading, notes: list[str], *, labels: bool) -> bool:
-    """Read groups, and labels if they are wanted. Return whether the tables gave labels."""
+@dataclass(frozen=True)
+class TableUse:
+    """What a job wants of a set's tables, beside labels and groups."""
+
+    #: Headings that are needed, so that a table which has one is read even if it gives no labels.
+    columns: tuple[str, ...] = ()
+    #: Tables of corrections, which give no labels of their own wherever they lie.
+    corrections: tuple[Path, ...] = ()
+
+
+def apply_tables(
+    contents: Contents, reading: Reading, use: TableUse, notes: list[str], *, labels: bool
+) -> bool:
+    """Read groups, other columns, and labels if those are wanted. Return whether there were any."""
     entries = contents.entries
+    corrections = {os.path.realpath(path) for path in use.corrections}
+    contents.tables = [f for f in contents.tables if os.path.realpath(f.key) not in corrections]
     files = [file for file in contents.tables if "submission" not in file.stem.lower()]
     if reading.labels:
         files = [on_disk(str(reading.labels), reading.labels.name)]
     asked = bool(reading.labels or reading.label_column or reading.name_column or reading.groups)
-    if not asked and not (files and labels):
+    if not asked and not (files and (labels or use.columns)):
         return False
-    tables = LabelTables(entries, reading)
+    tables = LabelTables(entries, reading, use.columns)
     opened = [table for file in files for table in _open(tables, file, bool(reading.labels))]
     if not asked:
         opened = [table for table in opened if _may_label(table, entries)]
     sure = any(table.columns.sure for table in opened)
-    labelled = grouped = False
+    labelled = grouped = described = False
     for table in opened:
         wanted = labels and (table.columns.sure or not sure)
         column, group = (
             _label_column(table, entries, reading) if wanted else None,
             table.columns.group,
         )
-        if column is None and group is None:
+        others = set(map(plain_heading, table.columns.others(column).values()))
+        is_needed = not others.isdisjoint(map(plain_heading, use.columns))
+        _refuse_labels_as_evidence(table, column, use)
+        if column is None and group is None and not is_needed:
             continue
         matched, unmatched = tables.read(table, column)
         if not matched:
@@ -47,13 +69,22 @@ def apply_tables(contents: Contents, reading: Reading, notes: list[str], *, labe
             notes.append(f"Rows of {table.grid.name} that name no file: {unmatched:,}.")
         labelled |= column is not None
         grouped |= group is not None
+        described |= is_needed
+    if tables.guesses:
+        if not tables.labels_taken:
+            raise DatasetError(f"{opened[0].grid.name} holds only a model's guesses; {ADVICE}")
+        notes.append(guesses_note(opened[0].grid.name, tables.guesses))
     if reading.groups and not grouped:
         raise _no_column(f"{reading.groups!r} for --groups", opened)
-    if labels and not labelled and (reading.label_column or (asked and not grouped)):
+    if (
+        labels
+        and not labelled
+        and (reading.label_column or (asked and not grouped and not described))
+    ):
         raise _no_column(
             repr(reading.label_column) if reading.label_column else "of labels", opened
         )
-    if labelled or grouped:
+    if labelled or grouped or described:
         for position, entry in enumerate(tables.applied(entries, labels=labelled)):
             entries[position] = entry
     if labelled and not asked:
@@ -85,7 +116,8 @@ def _open(tables: LabelTables, file: File, named: bool) -> list[LabelTable]:
 def _may_label(table: LabelTable, entries: list[Entry]) -> bool:
     """Tell whether a table that merely lies in the set may give its labels."""
     # What `classify` printed, saved beside the images, is a guess and not their labels.
-    if "familiarity" in table.columns.headings:
+    # Corrections from the review page name only a few shapes.
+    if table.columns.predictions or "exclude" in table.columns.headings:
         return False
     # A row for each photograph does not outweigh the classes of the objects annotated on it.
     by_picture = table.naming is not Naming.ITEMS and table.columns.item is None
@@ -116,13 +148,23 @@ def _label_column(table: LabelTable, entries: list[Entry], reading: Reading) -> 
     )
 
 
+def _refuse_labels_as_evidence(table: LabelTable, label: int | None, use: TableUse) -> None:
+    heading = cell(table.columns.headings, label)
+    if heading and plain_heading(heading) in map(plain_heading, use.columns):
+        raise DatasetError(
+            f"column {heading} of {table.grid.name} holds the labels, "
+            "so it cannot serve --columns or --split too"
+        )
+
+
 def _check_coverage(entries: list[Entry]) -> None:
     """A short list of corrections must not take the labels from a set in class folders."""
     count = sum(bool(entry.label or entry.objects) for entry in entries)
     if 2 * count < len(entries) and path_source(entries) is LabelSource.FOLDERS:
         raise DatasetError(
             f"the labels are ambiguous: a table labels only {count:,} of {len(entries):,} shapes, "
-            "which lie in class folders; pass --labels-from folders, or --labels with the table"
+            "which lie in class folders; pass --labels-from folders, --labels with the table, "
+            "or --corrections with it to change only the rows that it names"
         )
 
 

@@ -8,11 +8,12 @@ from itertools import islice
 
 from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.files.file import split_name
+from shapeyard.datasets.files.rows import plain_heading
 from shapeyard.datasets.formats import arrays
 from shapeyard.datasets.formats.array_labels import labels_for
 from shapeyard.datasets.formats.class_masks import PIXEL_VALUE
 from shapeyard.datasets.labels import spellings
-from shapeyard.datasets.labels.from_tables import apply_tables, tables_about
+from shapeyard.datasets.labels.from_tables import TableUse, apply_tables, tables_about
 from shapeyard.datasets.labels.paths import by_item_names, by_path, by_pattern, path_source
 from shapeyard.datasets.labels.properties import Properties, value_of
 from shapeyard.datasets.layout.contents import Contents
@@ -23,7 +24,7 @@ from shapeyard.errors import DatasetError
 _STRAY = "a stray image, named unlike the shapes; --labels-from folders or none keeps it"
 
 
-def label(contents: Contents, reading: Reading) -> list[str]:
+def label(contents: Contents, reading: Reading, use: TableUse) -> list[str]:
     """Label a set's entries in place, and say in sentences how.
 
     What the user asks for wins. Then come a table, the files' own labels, folders and names.
@@ -36,7 +37,7 @@ def label(contents: Contents, reading: Reading) -> list[str]:
     reading, heading = _with_properties(contents, properties, reading, notes)
     is_free = not (reading.label_pattern or heading) and reading.labels_from is LabelSource.AUTO
     is_typed = True
-    if apply_tables(contents, reading, notes, labels=is_free):
+    if apply_tables(contents, reading, use, notes, labels=is_free):
         pass
     elif reading.labels_from is LabelSource.NONE:
         _relabel(entries, lambda _: None)
@@ -50,6 +51,8 @@ def label(contents: Contents, reading: Reading) -> list[str]:
     elif is_free and any(entry.label for entry in entries):
         notes.append("Labels: as each file gives them for its shapes.")
     elif heading := heading or (_own_heading(entries, properties) if is_free else None):
+        if plain_heading(heading) in map(plain_heading, use.columns):
+            raise DatasetError(f"{heading} holds the labels, so it cannot serve --columns too")
         _relabel(entries, value_of(heading))
         notes.append(f"Labels: each shape's {heading}.")
     else:
@@ -140,7 +143,7 @@ def _from_paths(
     entries = contents.entries
     found = by_item_names(entries) if reading.labels_from is LabelSource.NAMES else None
     if not found:
-        paths = by_path(entries, reading.labels_from)
+        paths = by_path(entries, reading.labels_from, contents.roots)
         if paths.source is not LabelSource.NONE or not (found := by_item_names(entries)):
             _relabel(entries, lambda entry: paths.labels[entry.source])
             contents.set_aside(paths.strays, _STRAY)
@@ -156,7 +159,7 @@ def _from_paths(
 
 def _forgive_slips(entries: list[Entry], notes: list[str]) -> None:
     sizes = Counter(entry.label for entry in entries if entry.label)
-    sizes.update(text for entry in entries for _, text, _ in entry.objects if text)
+    sizes.update(row.label for entry in entries for row in entry.objects if row.label)
     if marks := spellings.placeholders(set(sizes)):
         _rename(entries, dict.fromkeys(marks))
         notes.append(f"Taken to mean no label: {' '.join(sorted(marks))}")
@@ -176,5 +179,5 @@ def _rename(entries: list[Entry], names: Mapping[str, str | None]) -> None:
 
     for position, entry in enumerate(entries):
         if entry.label in names or entry.objects:
-            objects = tuple((item, renamed(text), group) for item, text, group in entry.objects)
+            objects = tuple(row._replace(label=renamed(row.label)) for row in entry.objects)
             entries[position] = replace(entry, label=renamed(entry.label), objects=objects)

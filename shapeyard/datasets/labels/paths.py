@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from shapeyard.datasets.entry import Entry
@@ -17,6 +17,10 @@ from shapeyard.errors import DatasetError
 
 _WAYS_OUT = "pass --labels TABLE, --label-pattern REGEX, or --labels-from names or none"
 Labeller = Callable[[Entry], str | None]
+
+
+class _SeveralLevelsError(DatasetError):
+    """More than one level of folders could name the classes."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +80,22 @@ def path_source(entries: list[Entry]) -> LabelSource:
         return LabelSource.NONE
 
 
-def by_path(entries: list[Entry], asked: LabelSource) -> PathLabels:
+def by_path(entries: list[Entry], asked: LabelSource, roots: Sequence[str] = ()) -> PathLabels:
+    """Label the files of a set, for which the user named the folders ``roots``."""
     several = {entry.source: bool(entry.item) for entry in entries}
-    return _by_path(several, asked, stems=[split_name(source)[1] for source in several])
+    try:
+        return _by_path(several, asked, stems=[split_name(source)[1] for source in several])
+    except _SeveralLevelsError:
+        if len(roots) < 2:
+            raise
+    # Each folder that was named holds class folders, so its own name is no class.
+    prefix = re.compile("|".join(f"^{re.escape(root.rstrip('/'))}/" for root in roots))
+    inner = {source: prefix.sub("", source) for source in several}
+    within = {inner[source]: holds_several for source, holds_several in several.items()}
+    found = _by_path(within, asked, stems=[split_name(name)[1] for name in within])
+    labels = {source: found.labels[name] for source, name in inner.items()}
+    strays = {source for source, name in inner.items() if name in found.strays}
+    return PathLabels(found.source, labels, f"{found.rule} within each folder given", strays)
 
 
 def _by_path(several: dict[str, bool], asked: LabelSource, stems: list[str]) -> PathLabels:
@@ -126,7 +143,7 @@ def _by_folder(
     depth = class_depth(steps, named)
     if depth is None:
         folder = min(folder for folder, path in steps.items() if len(path) > 1)
-        raise DatasetError(
+        raise _SeveralLevelsError(
             f"in {folder}/, the class could be {' or '.join(map(repr, steps[folder]))}; pass "
             "--label-pattern '^([^/]+)/' for the top folder, or '([^/]+)/[^/]+$' for the last"
         )

@@ -1,8 +1,8 @@
 """Labels and groups from what a file says of each of its shapes, such as a feature's properties."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
-from shapeyard.datasets.entry import Entry
+from shapeyard.datasets.entry import Entry, ObjectRow
 from shapeyard.datasets.files.rows import plain_heading
 from shapeyard.datasets.labels.headings import LABEL_HEADINGS, rank_of
 from shapeyard.datasets.labels.table import label_value
@@ -14,13 +14,22 @@ class Properties:
 
     def __init__(self, entries: list[Entry]) -> None:
         self._entries = [entry for entry in entries if entry.properties]
-        self.headings = list({key: 0 for e in self._entries for key in e.properties or ()})
+        described = shape_rows(entry for entry in entries if entry.properties or entry.objects)
+        self.headings = list({key: 0 for row in described for key in row.properties or ()})
 
     def find(self, asked: str | None) -> str | None:
         """Return the heading that a user means, if any shape has it."""
         if asked is None or asked in self.headings:
             return asked
         return next((h for h in self.headings if plain_heading(h) == plain_heading(asked)), None)
+
+    def require(self, asked: str, option: str) -> str:
+        """Return the heading that a user means, or raise an error that lists those there are."""
+        if heading := self.find(asked):
+            return heading
+        known = f"the columns are {', '.join(self.headings[:30])}"
+        way = known if self.headings else "name a table that has it with --labels"
+        raise DatasetError(f"there is no column {asked!r} for {option}; {way}")
 
     def of_labels(self) -> str | None:
         """Return the one heading such as label, class or species, if there is one."""
@@ -42,6 +51,15 @@ class Properties:
         numbers: dict[str | None, int] = {None: 0}
         values = map(value_of(heading), self._entries)
         return tuple(numbers.setdefault(value, len(numbers)) for value in values)
+
+
+def shape_rows(entries: Iterable[Entry]) -> Iterator[ObjectRow]:
+    """Yield what is known of each entry, and of each object that a table expects in it."""
+    for entry in entries:
+        yield ObjectRow(entry.item, entry.label, entry.group, entry.properties)
+        for row in entry.objects:
+            properties = {**(entry.properties or {}), **(row.properties or {})}
+            yield row._replace(label=row.label or entry.label, properties=properties)
 
 
 def value_of(heading: str) -> Callable[[Entry], str | None]:

@@ -3,17 +3,18 @@
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
-from shapeyard.datasets.entry import Content, Entry
+from shapeyard.datasets.entry import Content, Entry, ObjectRow
 from shapeyard.datasets.files.file import File, composed, split_name
 from shapeyard.datasets.files.rows import MISSING, Grid, Row, cell, grids_of, plain_heading
 from shapeyard.datasets.labels.class_columns import marked_class
 from shapeyard.datasets.labels.columns import Columns, find_columns
+from shapeyard.datasets.labels.guesses import unescaped
 from shapeyard.datasets.labels.matching import Fit, NameIndex
 from shapeyard.datasets.objects.options import Objects
 from shapeyard.datasets.options import Reading
@@ -47,6 +48,8 @@ class RowValues(NamedTuple):
 
     label: str | None = None
     group: str | None = None
+    #: The headings and the cells of the table's other columns.
+    others: tuple[tuple[str, str], ...] = ()
 
 
 #: How a row names a shape, that name, and the row's item, which may be empty.
@@ -56,8 +59,12 @@ _Key = tuple[Naming, str, str]
 class LabelTables:
     """Collects what tables say of a set's entries."""
 
-    def __init__(self, entries: list[Entry], reading: Reading) -> None:
-        self._reading = reading
+    def __init__(
+        self, entries: list[Entry], reading: Reading, wanted: Collection[str] = ()
+    ) -> None:
+        self._reading, self._wanted = reading, wanted
+        #: How many labels were passed over as a model's guesses, and how many were taken.
+        self.guesses = self.labels_taken = 0
         sources = list(dict.fromkeys(entry.source for entry in entries))
         self._indexes = {Naming.FILES: NameIndex(sources)}
         if aliases := list(dict.fromkeys(entry.alias for entry in entries if entry.alias)):
@@ -86,7 +93,9 @@ class LabelTables:
         rows, tables = grid.first_rows(_ROWS_TO_TELL), []
         for naming, index in self._indexes.items():
             by_items = naming is Naming.ITEMS
-            columns = find_columns(grid.name, rows, index, self._reading, in_order=by_items)
+            columns = find_columns(
+                grid.name, rows, index, self._reading, self._wanted, in_order=by_items
+            )
             if not columns:
                 continue
             if naming is Naming.FILES and Naming.ITEMS in self._indexes and columns.item is None:
@@ -107,9 +116,10 @@ class LabelTables:
         """Take in a table's rows. Return how many of them name a shape, and how many do not."""
         grid, columns, index = table.grid, table.columns, self._indexes[table.naming]
         folder, stem, _ = split_name(grid.file.name)
-        matched = unmatched = 0
+        others, matched, unmatched = columns.others(label), 0, 0
         for position, (line, row) in enumerate(islice(grid.rows(), columns.skip, None)):
             where, name = f"{grid.name}, line {line}", cell(row, columns.name)
+            name = unescaped(name) if columns.predictions else name
             texts = [cell(row, label), cell(row, columns.group)]
             if "\ufffd" in name + "".join(texts):
                 raise DatasetError(f"{where}: the text is not UTF-8; save the table as CSV UTF-8")
@@ -123,7 +133,13 @@ class LabelTables:
             if numbers:
                 names = [index.names[number] for number in numbers]
                 _check_row(table, row, names, where)
-                values = RowValues(_label_in(row, label, columns, where), label_value(texts[1]))
+                cells = tuple((heading, cell(row, c)) for c, heading in others.items())
+                values = RowValues(
+                    _label_in(row, label, columns, where), label_value(texts[1]), cells
+                )
+                self.labels_taken += bool(values.label)
+                if columns.predictions and label == columns.predictions.label:
+                    self.guesses += columns.predictions.has_guess(row)
                 for found in names:
                     key = table.naming, found, label_value(cell(row, columns.item)) or ""
                     self._take(key, self._shared.setdefault((values, fit), (values, fit)), where)
@@ -145,7 +161,7 @@ class LabelTables:
         naming, name, item = key
         rows = self._by_item.setdefault((naming, name), {}) if item else self._whole[naming]
         (old, old_fit), (new, new_fit) = rows.get(item or name, said), said
-        for before, now in zip(old, new, strict=True):
+        for before, now in zip(old[:2], new[:2], strict=True):
             if before and now and before != now and old_fit[:2] == new_fit[:2]:
                 raise DatasetError(
                     f"{where}: {name}{item and f' item {item}'} is {now!r} here but {before!r} in "
@@ -153,11 +169,12 @@ class LabelTables:
                 )
         if old != new:
             (worse, _), (better, fit) = sorted(((old, old_fit), said), key=lambda each: each[1][:2])
-            said = RowValues(*(a or b for a, b in zip(better, worse, strict=True))), fit
+            others = tuple((dict(worse.others) | dict(better.others)).items())
+            said = RowValues(better.label or worse.label, better.group or worse.group, others), fit
         rows[item or name] = said
 
     def applied(self, entries: list[Entry], *, labels: bool) -> Iterator[Entry]:
-        """Yield the entries with the groups, and if wanted the labels, that the tables gave."""
+        """Yield the entries with the tables' groups and properties, and their labels if wanted."""
         # With one row for each picture, a column such as "item" or "index" numbers no objects.
         numbers_objects = self._reading.objects is Objects.EACH or any(
             len(rows) > 1 for rows in self._by_item.values()
@@ -169,8 +186,15 @@ class LabelTables:
             entry = entry.marked(
                 values.label if labels else entry.label, values.group or entry.group
             )
+            if values.others:
+                entry = replace(
+                    entry, properties={**(entry.properties or {}), **dict(values.others)}
+                )
             if objects:
-                rows = ((item, v.label if labels else None, v.group) for item, v in objects.items())
+                rows = (
+                    ObjectRow(item, v.label if labels else None, v.group, dict(v.others) or None)
+                    for item, v in objects.items()
+                )
                 entry = replace(entry, objects=tuple(rows))
             yield entry
 
@@ -211,6 +235,8 @@ def _check_row(table: LabelTable, row: Row, names: list[str], where: str) -> Non
 
 
 def _label_in(row: Row, column: int | None, columns: Columns, where: str) -> str | None:
+    if columns.predictions and column is not None and column == columns.predictions.label:
+        return label_value(columns.predictions.label_by_a_person(row))
     if column in columns.classes:
         return label_value(marked_class(row, columns.classes, where))
     label, genus = label_value(cell(row, column)), label_value(cell(row, columns.genus))

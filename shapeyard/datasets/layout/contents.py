@@ -41,7 +41,7 @@ class Contents:
     def __init__(
         self, listing: Listing, reading: Reading, stack: ExitStack, *, labelled: bool
     ) -> None:
-        self.files, self.labelled = listing.files, labelled
+        self.files, self.roots, self.labelled = listing.files, listing.roots, labelled
         #: The unrelated inputs that were named one by one. Each of them gets an answer.
         self.named = set() if labelled else listing.named
         self.entries: list[Entry] = []
@@ -90,11 +90,10 @@ class Contents:
                 if shape.fault:
                     self.skipped.append(Skipped(file.name, shape.item, shape.fault))
                     continue
-                label = shape.label if self.labelled else None
                 image = shape.image and f"{file.name}#{shape.image}"
                 self.entries.append(
                     Entry(
-                        file.name, shape.item, label, None, image, number, position, None,
+                        file.name, shape.item, shape.label, None, image, number, position, None,
                         shape.content, shape.alias or alias, shape.properties,
                     )
                 )  # fmt: skip

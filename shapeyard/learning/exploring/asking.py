@@ -54,6 +54,12 @@ def ask_ranks(space: ShapeSpace, labelled: Array, doubt: Array) -> Array:
     return ranks
 
 
+def ranked_rows(ranks: Array) -> Array:
+    """Return the rows that `ask_ranks` ranked, the worthiest first."""
+    rows = np.flatnonzero(ranks)
+    return rows[np.argsort(ranks[rows])]
+
+
 def _worthiest(space: ShapeSpace, known: Array, weights: Array, count: int) -> Array:
     random = np.random.default_rng(space.seed)
     # In this order, any first part is a sample in which a point's chance follows its weight.

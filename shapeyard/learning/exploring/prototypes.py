@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from shapeyard.learning.descriptors import Descriptors
 from shapeyard.learning.prototypes import aligned
 from shapeyard.learning.prototypes.records import Prototypes
 from shapeyard.learning.sampling import plain_sample
 from shapeyard.parameters import Orientation
-from shapeyard.ragged import Array
+from shapeyard.ragged import Array, Ragged
 
 _MOST_MERGED = 36
 _MOST_PROTOTYPES = 3
@@ -15,10 +14,10 @@ _LEAST_MEMBERS = 6
 
 
 def prototypes_of(
-    shapes: Descriptors, members: Array, orientation: Orientation, seed: int
+    chain_codes: Ragged, members: Array, orientation: Orientation, seed: int
 ) -> Prototypes:
     """Merge the contours of the rows ``members``. The prototype with the most members is first."""
     rows = plain_sample(members, _MOST_MERGED, seed)
     count = min(max(len(rows) // _LEAST_MEMBERS, 1), _MOST_PROTOTYPES)
-    merged = aligned.merge(aligned.singles(shapes.chain_codes.take(rows), rows), count, orientation)
+    merged = aligned.merge(aligned.singles(chain_codes.take(rows), rows), count, orientation)
     return merged.take(np.argsort(-merged.members.lengths, kind="stable"))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from shapeyard.learning.descriptors import UNLABELLED
+from shapeyard.learning.exploring.asking import ranked_rows
 from shapeyard.learning.sampling import rank_in_class
 from shapeyard.ragged import Array
 from shapeyard.report.results import Results
@@ -94,10 +95,8 @@ class _Shapes:
 
 
 def _asked(results: Results) -> Array:
-    if (overview := results.findings.overview) is None:
-        return np.empty(0, int)
-    rows = np.flatnonzero(overview.ask)
-    return rows[np.argsort(overview.ask[rows])]
+    overview = results.findings.overview
+    return ranked_rows(overview.ask) if overview else np.empty(0, int)
 
 
 def _contradicted(results: Results) -> Array:

@@ -16,6 +16,14 @@ from shapeyard.storage.tables import write_table
 
 
 def write_measures(shapes: ShapeFile, path: Path) -> None:
+    """Write each shape's measures, and after them the other columns of its label table."""
+    header = ["source", "item", "label", *Measures._fields, "unit"]
+    others, properties = shapes.properties.headings(), iter(shapes.properties)
+    for heading in others:
+        while heading in header:  # A table may have a length of its own.
+            heading = f"table_{heading}"
+        header.append(heading)
+
     def rows() -> Iterator[list[object]]:
         kinds = list(Measures.__annotations__.values())
         for batch in batches(shapes):
@@ -23,10 +31,10 @@ def write_measures(shapes: ShapeFile, path: Path) -> None:
             columns = (names.source, names.item, names.label, described.measures, described.units)
             for *text, values, unit in zip(*(each[batch] for each in columns), strict=True):
                 numbers = (kind(each) for kind, each in zip(kinds, values, strict=True))
-                yield [*text, *map(_rounded, numbers), unit]
+                yield [*text, *map(_rounded, numbers), unit, *map(next(properties).get, others)]
 
     with replacing(path) as temporary:
-        write_table(temporary, ["source", "item", "label", *Measures._fields, "unit"], rows())
+        write_table(temporary, header, rows())
 
 
 def _rounded(number: float) -> float:

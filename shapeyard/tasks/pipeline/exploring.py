@@ -76,7 +76,7 @@ def _merge_morphotypes(job: Job, unit: Unit) -> None:
     with gathered(job) as shapes, job.writing(unit) as file:
         for number in range(unit.number, min(groups.max() + 1, MAX_CLASSES), _MERGING_UNITS):
             members = np.flatnonzero(groups == number)
-            merged = prototypes_of(shapes.descriptors, members, view, learning.seed)
+            merged = prototypes_of(shapes.descriptors.chain_codes, members, view, learning.seed)
             write_record(file.create_group(str(number)), merged)
 
 

@@ -1,14 +1,16 @@
 """The stages that describe each batch of shapes, and gather the batches into `shapes.h5`."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import TypeVar
 
 from shapeyard.datasets.decode import decode_all
 from shapeyard.datasets.entry import Entry, Skipped
-from shapeyard.datasets.objects.naming import entries_of
+from shapeyard.datasets.labels.corrections import EXCLUDED
+from shapeyard.datasets.labels.evidence import cells_of
+from shapeyard.datasets.objects.naming import entries_of, is_excluded
 from shapeyard.datasets.objects.record import CutLog, CutRecord
 from shapeyard.errors import DatasetError, UnusableShapeError
 from shapeyard.geometry.silhouette import Silhouette
@@ -16,6 +18,7 @@ from shapeyard.learning.descriptors import Descriptor, Descriptors, Extracted, e
 from shapeyard.learning.methods import needs_of
 from shapeyard.ragged import Array
 from shapeyard.storage.names import Names
+from shapeyard.storage.properties import PropertyTable
 from shapeyard.storage.shapes import write_shapes
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.files import UNPACKED, load, save
@@ -36,6 +39,7 @@ class Shard:
     """The shapes that one batch gave, and those of it that could not be used."""
 
     names: Names
+    properties: PropertyTable
     descriptors: Descriptors
     skipped: Skips
     cuts: CutRecord
@@ -46,6 +50,9 @@ def described(job: Job, unit: Unit, watch: Watch) -> Shard:
     request, decoding = job.plan.request, job.plan.decoding
     needs = needs_of(request.methods) | _ALWAYS
     batch, log = load(job, Unit("input", unit.number), Batch), CutLog()
+    if batch.stored:
+        stored = batch.stored.completed(request.extraction, needs)
+        return _shard(job, list(batch.entries()), stored, [], log)
     entries: list[Entry] = []
     skipped: list[Skipped] = []
 
@@ -68,7 +75,9 @@ def described(job: Job, unit: Unit, watch: Watch) -> Shard:
         for position, (listed, payload) in enumerate(inputs, start=batch.first):
             for entry, silhouette in attempt(position, listed, partial(cut, listed, payload)) or ():
                 work = partial(extract, silhouette, request.extraction, needs)
-                if shape := attempt(position, entry, work):
+                if is_excluded(listed, entry):
+                    skipped.append(Skipped(entry.source, entry.item, EXCLUDED))
+                elif shape := attempt(position, entry, work):
                     entries.append(entry)
                     yield shape
 
@@ -77,7 +86,15 @@ def described(job: Job, unit: Unit, watch: Watch) -> Shard:
     while (some := list(islice(pending, _IN_HAND))) or not parts:
         parts.append(Descriptors.of(some, request.extraction, needs))
     job.report_skipped(unit, len(skipped))
-    return Shard(names_of(entries), Descriptors.concatenate(parts), Skips.of(skipped), log.record())
+    return _shard(job, entries, Descriptors.concatenate(parts), skipped, log)
+
+
+def _shard(
+    job: Job, entries: list[Entry], shapes: Descriptors, skipped: list[Skipped], log: CutLog
+) -> Shard:
+    rows = [entry.properties for entry in entries]
+    shapes = replace(shapes, cells=cells_of(rows, job.plan.evidence))
+    return Shard(names_of(entries), PropertyTable.of(rows), shapes, Skips.of(skipped), log.record())
 
 
 def _extract(job: Job, unit: Unit, watch: Watch) -> None:
@@ -111,9 +128,12 @@ def _gather(job: Job, unit: Unit) -> None:
             f"none of the {len(skipped):,} shapes can be used; "
             f"{skipped.source[0].decode()}: {skipped.cause[0].decode()}"
         )
+    properties = PropertyTable.concatenate(
+        [load(job, shard, PropertyTable, "properties") for shard in shards]
+    )
     parts = (load(job, shard, Descriptors, "descriptors") for shard in shards)
     with job.writing(unit) as file:
-        write_shapes(file, job.plan.request.extraction, names, parts)
+        write_shapes(file, job.plan.request.extraction, job.plan.decoding, names, properties, parts)
 
 
 GATHER = Work.of("gather", "writing shapes.h5", [_gather])

@@ -15,6 +15,8 @@ Record = TypeVar("Record")
 
 #: The files that were found unusable before anything was packed.
 UNPACKED = Unit("unpacked")
+#: The corrections that name objects which only the workers can find.
+PENDING = Unit("pending")
 SHAPES = Unit("gather")
 #: Packed with the inputs where the job labels with a given model, and else a stage.
 MODEL = Unit("model")

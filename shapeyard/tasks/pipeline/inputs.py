@@ -1,14 +1,16 @@
 """The packed inputs of a job."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 
 from shapeyard import texts
 from shapeyard.columns import Table
-from shapeyard.datasets.entry import Entry, Skipped
+from shapeyard.datasets.entry import Entry, ObjectRow, Skipped
+from shapeyard.inference.stored_sets import StoredShapes
 from shapeyard.ragged import Array, Ragged
 from shapeyard.storage.names import Names
 
@@ -38,26 +40,35 @@ def _columns(rows: Sequence[object], table: type[Table]) -> Iterator[Array]:
 class Batch:
     """The inputs of one unit. Each gives one shape, or one for each object in its image."""
 
-    #: The position of the first payload in the dataset.
+    #: The position of the first input in the dataset.
     first: int
     names: Names
+    #: For each input, its properties and the rows of its objects, as JSON.
+    table_rows: Ragged
+    #: A batch has either a payload for each input, or stored shapes.
     payloads: Ragged
-    #: For each payload, the item, label and group that a table gives each of its objects.
-    objects: Ragged
+    stored: StoredShapes | None
 
     @classmethod
-    def of(cls, first: int, entries: Sequence[Entry], payloads: Sequence[bytes]) -> Self:
-        said = texts.encode(text or "" for e in entries for row in e.objects for text in row)
-        return cls(
-            first,
-            names_of(entries),
-            Ragged.from_rows([np.frombuffer(each, np.uint8) for each in payloads], np.uint8),
-            Ragged.from_lengths(said.reshape(-1, 3), [len(entry.objects) for entry in entries]),
-        )
+    def of(
+        cls,
+        first: int,
+        entries: Sequence[Entry],
+        payloads: Sequence[bytes] = (),
+        stored: StoredShapes | None = None,
+    ) -> Self:
+        rows = [json.dumps([e.properties, e.objects], default=dict).encode() for e in entries]
+        return cls(first, names_of(entries), _ragged(rows), _ragged(payloads), stored)
 
     def entries(self) -> Iterator[Entry]:
-        """Yield the entry of each payload, as far as it was stored."""
-        columns = {name: texts.decode(column) for name, column in vars(self.names).items()}
-        for row, said in enumerate(self.objects):
-            objects = tuple((item, label, group) for item, label, group in map(texts.decode, said))
-            yield Entry(**{name: each[row] for name, each in columns.items()}, objects=objects)  # type: ignore[arg-type]
+        """Yield the entry of each input, as far as it was stored."""
+        names = self.names
+        columns = (names.source, names.item, names.label, names.group, names.image)
+        for row, *cells in zip(self.table_rows, *map(texts.decode, columns), strict=True):
+            properties, objects = json.loads(row.tobytes())
+            rows = tuple(ObjectRow(*each) for each in objects)
+            yield replace(Entry(*cells), properties=properties, objects=rows)
+
+
+def _ragged(rows: Sequence[bytes]) -> Ragged:
+    return Ragged.from_rows([np.frombuffer(each, np.uint8) for each in rows], np.uint8)

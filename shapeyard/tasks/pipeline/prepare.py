@@ -3,17 +3,26 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import is_dataclass
 from pathlib import Path
 
+import numpy as np
+
 from shapeyard import texts
-from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
+from shapeyard.datasets.dataset import Dataset
+from shapeyard.datasets.entry import Content, Entry, Skipped
+from shapeyard.datasets.labels.parts import part_of
+from shapeyard.datasets.labels.properties import shape_rows
+from shapeyard.datasets.options import SetPart
 from shapeyard.errors import DatasetError
 from shapeyard.learning.descriptors import Descriptor
 from shapeyard.learning.features.vector import LENGTH
 from shapeyard.learning.methods import needs_of
 from shapeyard.tasks.draft import Draft
-from shapeyard.tasks.pipeline.files import UNPACKED, save
+from shapeyard.tasks.pipeline.files import PENDING, UNPACKED, save
 from shapeyard.tasks.pipeline.inputs import Batch, Skips
+from shapeyard.tasks.pipeline.intake import Intake, take_in
 from shapeyard.tasks.pipeline.kinds.choice import fitted_to_set, kind_for
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.plan import Plan, Request, SetSize, Stage, Unit
@@ -28,41 +37,39 @@ _DESCRIPTOR_BYTES, _FEATURE_BYTES = 20_000, 4 * LENGTH
 def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]) -> Plan:
     kind = kind_for(request)
     settled = kind.settle(request, draft)
-    request, digest = settled.request, hashlib.sha256((settled.model_sha256 or "").encode())
+    digest = hashlib.sha256((settled.model_sha256 or "").encode())
 
-    with open_dataset(
-        request.dataset, request.reading, labelled=kind.reads_labels, trained_on=settled.trained_on
-    ) as dataset:
-        entries = _chosen(dataset, kind, request.per_class)
+    with ExitStack() as stack:
+        intake = take_in(settled, stack)
+        request, entries = intake.request, _chosen(intake, kind)
+        size = _size(entries, intake)
+        kind, request = fitted_to_set(request, size)
         with_features = kind.stores_features and Descriptor.FEATURES in needs_of(request.methods)
         draft.require_space(len(entries) * (_DESCRIPTOR_BYTES + with_features * _FEATURE_BYTES))
-        skipped = Skips.of(dataset.skipped)
-        save(draft, UNPACKED, skipped)
-        for column in vars(skipped).values():
-            digest.update(column.tobytes())
+        pending = [Skipped(row.source, row.item, str(row)) for row in intake.pending]
+        for unit, rows in ((UNPACKED, intake.skipped), (PENDING, pending)):
+            _pack(draft, unit, Skips.of(rows), digest.update)
         batches = 0
-        for batch in _batches(dataset, entries):
-            save(draft, Unit("input", batches), batch)
-            for table in (batch.names, batch.payloads, batch.objects):
-                for column in vars(table).values():
-                    digest.update(column.tobytes())
+        for batch in _batches(intake, entries):
+            _pack(draft, Unit("input", batches), batch, digest.update)
             batches += 1
-            progress(batch.first + len(batch.payloads), len(entries))
+            progress(batch.first + len(batch.names), len(entries))
 
     digest.update(request.model_dump_json(exclude={"dataset", "model"}).encode())
-    digest.update(dataset.decoding.model_dump_json().encode())
-    size = _size(entries, dataset.decoding.splits_images, batches)
-    kind, request = fitted_to_set(request, size)
+    digest.update(intake.decoding.model_dump_json().encode())
+    size = size.model_copy(update={"batches": batches})
     return Plan(
         kind=kind.name,
         name=_name(request.dataset),
         fingerprint=digest.hexdigest(),
         request=request,
         model_sha256=settled.model_sha256,
-        decoding=dataset.decoding,
+        decoding=intake.decoding,
+        split=intake.split,
+        evidence=intake.evidence,
         size=size,
-        skipped=len(dataset.skipped),
-        notes=(*dataset.notes, *settled.notes),
+        skipped=len(intake.skipped),
+        notes=tuple(intake.notes),
         stages=tuple(
             Stage(name=work.name, purpose=work.purpose, units=len(work.units), phase=phase)
             for phase, stages in enumerate(kind.phases(request, size))
@@ -72,11 +79,21 @@ def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]
     )
 
 
-def _chosen(dataset: Dataset, kind: JobKind, per_class: int | None) -> list[Entry]:
-    if not dataset.entries:
-        causes = [f"; {each.source}: {each.cause}" for each in dataset.skipped[:1]]
+def _pack(draft: Draft, unit: Unit, record: object, digest: Callable[[bytes], None]) -> None:
+    save(draft, unit, record)
+    parts = [record]
+    while parts:
+        if isinstance(part := parts.pop(), np.ndarray):
+            digest(part.tobytes())
+        elif is_dataclass(part):
+            parts += vars(part).values()
+
+
+def _chosen(intake: Intake, kind: JobKind) -> list[Entry]:
+    if not intake.entries:
+        causes = [f"; {each.source}: {each.cause}" for each in intake.skipped[:1]]
         raise DatasetError("no usable shapes" + "".join(causes))
-    entries = kind.select(dataset.entries)
+    entries, per_class = kind.select(intake.entries), intake.request.per_class
     if per_class is None:
         return entries
     seen: Counter[str | None] = Counter()
@@ -88,21 +105,35 @@ def _chosen(dataset: Dataset, kind: JobKind, per_class: int | None) -> list[Entr
     return first
 
 
-def _size(entries: list[Entry], are_sheets: bool, batches: int) -> SetSize:
+def _size(entries: list[Entry], intake: Intake) -> SetSize:
     """Estimate the set's size. Only the workers learn how many objects its images hold."""
     labels: Counter[str | None] = Counter()
+    withheld, split = 0, intake.split
     for entry in entries:
-        labels[entry.label] += _OBJECTS_PER_SHEET if are_sheets else 1
-        for _, label, _ in entry.objects:
-            labels[label or entry.label] += 1
-    shapes, unlabelled = labels.total(), labels.pop(None, 0)
+        is_sheet = intake.decoding.splits_images and entry.content is not Content.STORED
+        for place, row in enumerate(shape_rows([entry])):
+            count = _OBJECTS_PER_SHEET if is_sheet and not place else 1
+            is_learned = not split or part_of(row.properties, split) is SetPart.TRAINING
+            labels[row.label if is_learned else None] += count
+            withheld += count * bool(row.label and not is_learned)
+    shapes, others = labels.total(), labels.pop(None, 0)
     return SetSize(
-        shapes=shapes, labelled=shapes - unlabelled, classes=len(labels), batches=batches
+        shapes=shapes, labelled=shapes - others, classes=len(labels), batches=0, withheld=withheld
     )
 
 
-def _batches(dataset: Dataset, entries: list[Entry]) -> Iterator[Batch]:
-    """Cut the set into units that take about a second each, with work for every worker."""
+def _batches(intake: Intake, entries: list[Entry]) -> Iterator[Batch]:
+    stored = [entry for entry in entries if entry.content is Content.STORED]
+    first, size = 0, min(max(len(stored) // 8, 32), 512)
+    for some, shapes in intake.stored.batches(stored, intake.request.extraction, size):
+        yield Batch.of(first, some, stored=shapes)
+        first += len(some)
+    if intake.dataset:
+        yield from _new_batches(intake.dataset, entries[first:], first)
+
+
+def _new_batches(dataset: Dataset, entries: list[Entry], offset: int) -> Iterator[Batch]:
+    """Cut the files into units that take about a second each, with work for every worker."""
     size = min(max(len(entries) // 24, 8), 128)
     if dataset.decoding.splits_images:
         size = min(max(len(entries) // 200, 1), 8)
@@ -111,10 +142,12 @@ def _batches(dataset: Dataset, entries: list[Entry]) -> Iterator[Batch]:
         payloads.append(payload)
         held += len(payload)
         if len(payloads) == size or held >= _MAX_BATCH_BYTES or stop == len(entries):
-            yield Batch.of(first, entries[first:stop], payloads)
+            yield Batch.of(offset + first, entries[first:stop], payloads)
             first, payloads, held = stop, [], 0
 
 
 def _name(dataset: Sequence[str]) -> str:
-    first = texts.encode([Path(dataset[0]).resolve().name])[0].decode()
+    path = Path(dataset[0]).resolve()
+    name = f"{path.parent.name}/{path.name}" if path.name == "shapes.h5" else path.name
+    first = texts.encode([name])[0].decode()
     return str(first) if len(dataset) == 1 else f"{first} and {len(dataset) - 1} more"

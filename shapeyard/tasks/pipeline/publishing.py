@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from shapeyard import texts
+from shapeyard.datasets.labels.corrections import unmatched_notes
+from shapeyard.datasets.labels.parts import in_words
 from shapeyard.learning import grouping
 from shapeyard.learning.answers import Answers, Predictions
 from shapeyard.learning.descriptors import UNLABELLED
@@ -22,9 +25,10 @@ from shapeyard.storage.tables import write_table
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import exploring
 from shapeyard.tasks.pipeline.extraction import all_cuts, all_skips
-from shapeyard.tasks.pipeline.files import MODEL, SHAPES, gathered, load, read_job_model
+from shapeyard.tasks.pipeline.files import MODEL, PENDING, SHAPES, gathered, load, read_job_model
+from shapeyard.tasks.pipeline.inputs import Skips
 from shapeyard.tasks.pipeline.retraining import retraining_command
-from shapeyard.tasks.pipeline.rounds import Rounds
+from shapeyard.tasks.pipeline.rounds import Rounds, in_part
 from shapeyard.tasks.pipeline.scoring import Assessment
 from shapeyard.tasks.pipeline.testing import ModelTest
 from shapeyard.tasks.plan import Unit
@@ -47,11 +51,11 @@ class Publication:
         rounds: Rounds | None = None,
     ) -> Findings:
         """Give each row one answer of each method. Without ``rounds``, no label was given."""
-        parts, count = defaultdict(list), len(self._names)
+        by_method, count = defaultdict(list), len(self._names)
         for method, found in predictions:
-            parts[method].append(found)
-        methods = [method for method in self._plan.request.methods if method in parts]
-        answers = {method: _by_row(parts[method], count) for method in methods}
+            by_method[method].append(found)
+        methods = [method for method in self._plan.request.methods if method in by_method]
+        answers = {method: _by_row(by_method[method], count) for method in methods}
         given = rounds.labels if rounds else np.full(count, UNLABELLED)
         testable = grouping.testable(given, rounds.groups) if rounds else np.ones(count, bool)
         scored = np.ones(count, bool)
@@ -63,6 +67,8 @@ class Publication:
         """Score a finished model's findings, of which ``copies`` are copies of training shapes."""
         labels, counts_copies = self._names.label, self._plan.request.learning.split_copies
         meant, protocol = np.ones(len(labels), bool), "a given model on the set's labels"
+        if split := self._plan.split:
+            meant, protocol = in_part(self._job, split.tested), in_words(split)
         test = ModelTest.of(findings.classes, labels, meant, copies, scores_copies=counts_copies)
         return test.assess(findings, protocol)
 
@@ -90,6 +96,7 @@ class Publication:
             mistakes=_surest_mistakes(findings),
             notes=[
                 *plan.notes,
+                *self._unmatched_corrections(),
                 *self._cuts.notes,
                 *self._notes_on_shapes(findings),
                 *assessment.notes,
@@ -103,6 +110,20 @@ class Publication:
         with gathered(self._job) as shapes:
             table = shapes.descriptors
             return [*cleaning_notes(table), *shortcuts(table, findings.given, findings.classes)]
+
+    def _unmatched_corrections(self) -> list[str]:
+        """Name the corrections of objects that their pictures turned out not to hold."""
+        if not len(pending := load(self._job, PENDING, Skips)):
+            return []
+        found = {
+            (source, item or b"1")
+            for table in (self._names, self._skipped)
+            for source, item in zip(table.source.tolist(), table.item.tolist(), strict=True)
+        }
+        rows = zip(pending.source, pending.item, texts.decode(pending.cause), strict=True)
+        return unmatched_notes(
+            [words for source, item, words in rows if (source, item) not in found]
+        )
 
     def publish_summary(self, summary: Summary) -> None:
         """Write `summary.json` and `skipped.csv`."""

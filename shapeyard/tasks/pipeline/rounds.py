@@ -7,6 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from shapeyard.datasets.labels.parts import part_of
+from shapeyard.datasets.options import SetPart
 from shapeyard.errors import DatasetError
 from shapeyard.learning import grouping
 from shapeyard.learning.copies.finding import originals
@@ -30,6 +32,7 @@ class Rounds:
     """Rows are those of `shapes.h5`."""
 
     classes: Array
+    #: `UNLABELLED` also for the shapes that the set's own split keeps out of training.
     labels: Array
     #: The first row that holds the same shape as each row.
     originals: Array
@@ -58,13 +61,22 @@ def stage(held_out: HeldOut, most_scored: int | None = None) -> Work:
     return Work.of(ROUNDS.stage, purpose, [partial(_split, held_out, most_scored)])
 
 
+def in_part(job: Job, part: SetPart) -> Array:
+    """Tell which rows lie in a part of the set's own split. With no split, all do."""
+    with gathered(job) as shapes:
+        if (split := job.plan.split) is None:
+            return np.ones(len(shapes), bool)
+        return np.array([part_of(row, split) is part for row in shapes.properties])
+
+
 def _split(held_out: HeldOut, most_scored: int | None, job: Job, unit: Unit) -> None:
     learning = job.plan.request.learning
     with gathered(job) as shapes:
         names, firsts = shapes.names.take(np.arange(len(shapes))), originals(shapes.descriptors)
-    rows, labels = np.flatnonzero(names.label != b""), np.full(len(names), UNLABELLED)
+    learned = (names.label != b"") & in_part(job, SetPart.TRAINING)
+    rows, labels = np.flatnonzero(learned), np.full(len(names), UNLABELLED)
     if job.plan.size.labelled and not len(rows):
-        raise DatasetError("none of the labelled shapes can be used; see `shapeyard inspect`")
+        raise DatasetError("no usable shape has a label to learn from; see `shapeyard inspect`")
     classes, labels[rows] = np.unique(names.label[rows], return_inverse=True)
     groups = grouping.group(
         labels, names.group, names.image, firsts, split_copies=learning.split_copies

@@ -6,7 +6,7 @@ from shapeyard.tasks.pipeline.kinds.explore import DESCRIBED_FOR, Explore
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.kinds.label import Label
 from shapeyard.tasks.pipeline.kinds.train import Train
-from shapeyard.tasks.plan import OWN_SPLIT_OR_FOLDS, Request, SetSize
+from shapeyard.tasks.plan import DEFAULT_FOLDS, OWN_SPLIT_OR_FOLDS, Request, SetSize
 
 KINDS: dict[str, JobKind] = {kind.name: kind() for kind in (Train, Label, Evaluate, Explore)}
 
@@ -19,7 +19,7 @@ def kind_for(request: Request) -> JobKind:
 def fitted_to_set(request: Request, size: SetSize) -> tuple[JobKind, Request]:
     """Return the kind and the request once it is known what labels and parts the set has."""
     if request.protocol == OWN_SPLIT_OR_FOLDS:
-        request = request.model_copy(update={"protocol": None if size.withheld else "folds:5"})
+        request = request.model_copy(update={"protocol": None if size.withheld else DEFAULT_FOLDS})
     kind = kind_for(request)
     if isinstance(kind, Train) and not size.labelled:
         return Explore(), request.model_copy(update={"methods": DESCRIBED_FOR})

@@ -20,12 +20,11 @@ class Settled:
     trained_on: Decoding | None = None
     model_sha256: str | None = None
     notes: tuple[str, ...] = ()
+    classes: frozenset[str] = frozenset()
 
 
 class JobKind(ABC):
     name: ClassVar[str]
-    #: Whether the dataset's labels are looked for.
-    reads_labels: ClassVar[bool] = True
     #: Whether the features, which are most of a shape's size, reach the store.
     stores_features: ClassVar[bool] = True
 

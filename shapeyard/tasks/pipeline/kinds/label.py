@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shapeyard import texts
 from shapeyard.errors import ShapeyardError
 from shapeyard.learning.copies.between_sets import copies_of
 from shapeyard.learning.copies.finding import originals
@@ -38,7 +39,6 @@ class _Copies:
 
 class Label(JobKind):
     name = "label"
-    reads_labels = False
     stores_features = False
 
     def settle(self, request: Request, draft: Draft) -> Settled:
@@ -59,7 +59,10 @@ class Label(JobKind):
         }
         checksum = sha256_of(model_file(request.model))
         notes = (model.migration_note,) if model.migration_note else ()
-        return Settled(request.model_copy(update=settings), model.decoding, checksum, notes)
+        classes = frozenset(texts.decode(model.classes))
+        return Settled(
+            request.model_copy(update=settings), model.decoding, checksum, notes, classes
+        )
 
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
