@@ -20,6 +20,8 @@ from shapeyard.parameters import Extraction, Learning, Merge
 from shapeyard.ragged import Array
 
 COMPRESSION = 0.53
+#: Samples of 80 shapes a class, each in four folds.
+SAMPLES = 8
 TOLERANCES = (0.3, 0.5, 0.7, 0.9)
 PERSISTENCES = (0.05, 0.1, 0.125, 0.15, 0.2)
 
@@ -43,28 +45,34 @@ class Fold:
 
 def main(folder: Path) -> None:
     for path in (sets.DIGITS, sets.LETTERS):
-        folds = list(_folds(path))
-        table_2(path.name, folds)
+        samples = [list(_folds(path, seed)) for seed in range(SAMPLES)]
+        table_2(path.name, samples)
+        folds = samples[0]
         sweep(path.name, folds)
         equation_3(path.name, folds[0].training)
 
 
-def table_2(name: str, folds: list[Fold]) -> None:
+def table_2(name: str, samples: list[list[Fold]]) -> None:
     heading(
         f"`{name}`: compression C in % and added error ΔE in points",
-        *("fold", "error, uncompressed", "C at P = 0.1", "ΔE at P = 0.1", "ΔE at C = 53"),
+        *("sample", "error, uncompressed", "C at P = 0.1", "ΔE at P = 0.1", "ΔE at C = 53"),
         *('the same, "?" costs 2', "an arbitrary 47%"),
     )
     lines = []
-    for number, fold in enumerate(folds):
-        by_rule, by_size = fold.merged(), fold.merged(compression=COMPRESSION)
-        rows = fold.training.rows
-        subset = rows[balanced_sample(fold.training.labels[rows], len(by_size.prototypes), number)]
-        arbitrary = unmerged(replace(fold.training, rows=subset))
-        models = by_rule, by_size, replace(by_size, unknown_cost=2.0), arbitrary
-        lines.append([fold.baseline, 100 * by_rule.compression, *map(fold.added_error, models)])
+    for number, folds in enumerate(samples):
+        lines.append(np.mean([_line(fold, number) for fold in folds], axis=0))
         row(number, *(f"{value:.2f}" for value in lines[-1]))
     row("mean", *(f"{value:.2f}" for value in np.mean(lines, axis=0)))
+    row("standard deviation", *(f"{value:.2f}" for value in np.std(lines, axis=0, ddof=1)))
+
+
+def _line(fold: Fold, seed: int) -> list[float]:
+    by_rule, by_size = fold.merged(), fold.merged(compression=COMPRESSION)
+    rows = fold.training.rows
+    subset = rows[balanced_sample(fold.training.labels[rows], len(by_size.prototypes), seed)]
+    arbitrary = unmerged(replace(fold.training, rows=subset))
+    models = by_rule, by_size, replace(by_size, unknown_cost=2.0), arbitrary
+    return [fold.baseline, 100 * by_rule.compression, *map(fold.added_error, models)]
 
 
 def sweep(name: str, folds: list[Fold]) -> None:
@@ -89,12 +97,13 @@ def equation_3(name: str, training: Training) -> None:
     print(f"\n`{name}`: eq. 3 holds for {sum(holds)} of {len(holds)} pairs of whole codes.")
 
 
-def _folds(path: Path) -> Iterator[Fold]:
+def _folds(path: Path, seed: int) -> Iterator[Fold]:
     shapes, names = sets.silhouettes(path)
-    first, extraction = np.flatnonzero(rank_in_class(names) < 80), Extraction()
+    order = np.random.default_rng(seed).permutation(len(names))
+    first, extraction = np.sort(order[rank_in_class(names[order]) < 80]), Extraction()
     described = [extract(shapes[at], extraction, []) for at in first]
     table, rows = Descriptors.of(described, extraction, []), np.arange(len(first))
     classes, labels = np.unique(names[first], return_inverse=True)
-    for held in protocols.published("folds:4", labels, rows, seed=0):
+    for held in protocols.published("folds:4", labels, rows, seed):
         training = Training(table, labels, rows, np.setdiff1d(rows, held), len(classes), Learning())
         yield Fold(training, held, Fold(training, held).added_error(unmerged(training)))

@@ -89,12 +89,15 @@ class PathIndex:
         labels, owners = labels.astype(np.int64), owners.astype(np.int64)
         return cls(_blocks(paths), lows, highs, labels, owners)
 
-    def likelihoods(self, paths: Array, classes: int, alpha: float, without: Array) -> Array:
-        """(n, classes) sums of eq. 4, each row divided by its largest term so as not to underflow.
+    def likelihoods(
+        self, paths: Array, classes: int, alpha: float, without: Array
+    ) -> tuple[Array, Array]:
+        """Return (n, classes) sums of eq. 4, and each path's distance to the nearest reference.
 
+        Each row is divided by its largest term, so as not to underflow.
         Row i leaves out the references that shape ``without[i]`` owns.
         """
-        sums = np.zeros((len(paths), classes))
+        sums, least = np.zeros((len(paths), classes)), np.full(len(paths), np.inf)
         bounds = np.empty((_QUERY_TILE, len(self.blocks)), np.float32)
         rows, groups, without = _rows(paths), _group_sums(paths), without.astype(np.int64)
         for start in range(0, len(paths), _QUERY_TILE):
@@ -109,11 +112,11 @@ class PathIndex:
                 bounds,
                 bounds.argmin(axis=1),
                 2.0 * alpha,
-                np.full(_QUERY_TILE, np.inf),
+                least[tile],
                 np.empty(LANES, np.float32),
                 sums[tile],
             )
-        return sums
+        return sums, np.sqrt(least)
 
 
 def _floats(paths: ArrayLike) -> Array:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -13,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from shapeyard import texts
-from shapeyard.estimators.inputs import listed, takes_masks
+from shapeyard.estimators.inputs import cells_by_name, listed, takes_masks, with_cells
 from shapeyard.inference.describing import ShapeInput, describe_all
 from shapeyard.learning import grouping
 from shapeyard.learning.classifier import Classifier
@@ -35,6 +36,8 @@ from shapeyard.storage.model_records import (
 )
 from shapeyard.storage.names import Names
 
+_MAX_THREADS = 4
+
 Kind = TypeVar("Kind", bound=Settings)
 
 _LABEL_TYPES: dict[str, Callable[[str], object]] = {
@@ -55,7 +58,13 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     method: ClassVar[str]
 
-    def fit(self, X: Iterable[ShapeInput], y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Iterable[ShapeInput],
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        columns: Any = None,
+    ) -> Self:
         """Train the classifier, by the same steps as a job.
 
         Parameters
@@ -67,6 +76,9 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         groups : array-like of shape (n_shapes,), default=None
             Shapes with the same value, such as a specimen or a writer, stay on one side of the
             inner cross-validation. Copies of a shape do so without being named here.
+        columns : mapping, DataFrame or array-like of shape (n_shapes, n_columns), default=None
+            Other evidence on each shape, such as ``{"length_cm": [...], "site": [...]}``: numbers
+            or words, with None or NaN where a value is missing. Only `ShapeClassifier` takes it.
 
         Returns
         -------
@@ -82,7 +94,12 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("fit needs at least one shape")
         kind = classifier_type(self.method)
         extraction, learning = self._settings(Extraction), self._settings(Learning)
+        cells = cells_by_name(columns, len(shapes))
+        if cells and not kind.reads_columns:
+            raise ValueError(f"{type(self).__name__} cannot learn from columns")
+        learning = learning.model_copy(update={"columns": tuple(cells)})
         table, decoding = describe_all(shapes, extraction, kind.needs | {Descriptor.SIGNATURES})
+        table = with_cells(table, cells, learning.columns)
         classes, labels = np.unique(y, return_inverse=True)
         class_names = texts.encode(map(str, classes))
         names = _names(shapes, class_names[labels], groups)
@@ -90,9 +107,9 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             labels, names.group, names.image, originals(table), split_copies=learning.split_copies
         )
         rows = np.arange(len(table))
-        classifier = kind.fit(
-            Training(table, labels, related.numbers, rows, len(classes), learning)
-        )
+        training = Training(table, labels, related.numbers, rows, len(classes), learning)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+            classifier = kind.fit(training, pool.map)
         self.classes_ = classes
         self.model_ = Model(
             class_names,
@@ -107,50 +124,56 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._examples = partial(Examples.of, self.model_, names, table)
         return self
 
-    def predict_proba(self, X: Iterable[ShapeInput]) -> Array:
+    def predict_proba(self, X: Iterable[ShapeInput], columns: Any = None) -> Array:
         """Return the calibrated probability of each class.
 
         Parameters
         ----------
         X : sequence of n_shapes masks, images, outlines or paths
             The shapes.
+        columns : mapping, DataFrame or array-like of shape (n_shapes, n_columns), default=None
+            The columns that `fit` was given, for these shapes.
 
         Returns
         -------
         ndarray of shape (n_shapes, n_classes)
             The columns are in the order of ``classes_``.
         """
-        return self._classifier.calibration.probabilities(self._evidence(X))
+        return self._classifier.calibration.probabilities(self._evidence(X, columns))
 
-    def predict(self, X: Iterable[ShapeInput]) -> Array:
+    def predict(self, X: Iterable[ShapeInput], columns: Any = None) -> Array:
         """Return the likeliest label of each shape.
 
         Parameters
         ----------
         X : sequence of n_shapes masks, images, outlines or paths
             The shapes.
+        columns : mapping, DataFrame or array-like of shape (n_shapes, n_columns), default=None
+            The columns that `fit` was given, for these shapes.
 
         Returns
         -------
         ndarray of shape (n_shapes,)
         """
-        best = self.predict_proba(X).argmax(axis=1)
+        best = self.predict_proba(X, columns).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    def familiarity(self, X: Iterable[ShapeInput]) -> Array:
+    def familiarity(self, X: Iterable[ShapeInput], columns: Any = None) -> Array:
         """Return the share of known shapes that fit their class worse than each shape fits its.
 
         Parameters
         ----------
         X : sequence of n_shapes masks, images, outlines or paths
             The shapes.
+        columns : mapping, DataFrame or array-like of shape (n_shapes, n_columns), default=None
+            The columns that `fit` was given, for these shapes.
 
         Returns
         -------
         ndarray of shape (n_shapes,)
             Near 0 for a foreign shape, and NaN where the classifier cannot tell.
         """
-        return self._classifier.calibration.familiarity(self._evidence(X))
+        return self._classifier.calibration.familiarity(self._evidence(X, columns))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `model.h5`, which `load` and the command line can use.
@@ -196,10 +219,11 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self.model_.classifiers[self.method]
 
-    def _evidence(self, X: Iterable[ShapeInput]) -> Evidence:
+    def _evidence(self, X: Iterable[ShapeInput], columns: Any) -> Evidence:
         classifier, model = self._classifier, self.model_
         table, _ = describe_all(listed(X), model.extraction, classifier.needs, model.decoding)
-        return classifier.evidence(table)
+        names = model.learning.columns if classifier.reads_columns else ()
+        return classifier.evidence(with_cells(table, cells_by_name(columns, len(table)), names))
 
     def _settings(self, kind: type[Kind]) -> Kind:
         given = self.get_params()

@@ -1,6 +1,7 @@
 """The features of shapes, for other estimators to learn from."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from shapeyard.estimators.inputs import listed, takes_masks
 from shapeyard.inference.describing import ShapeInput, describe_all
 from shapeyard.learning.combined import views
 from shapeyard.learning.descriptors import Descriptor
-from shapeyard.learning.features.vector import aspect_columns, column_names
+from shapeyard.learning.features.vector import BLOCKS, column_names, columns_of
 from shapeyard.parameters import Extraction, Orientation
 from shapeyard.ragged import Array
 
@@ -74,5 +75,4 @@ class ShapeFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         view = Orientation(self.orientation)
         if view is Orientation.AUTO:
             raise ValueError("features cannot choose an orientation; name one")
-        spans = map(aspect_columns, views.weights(view, self.use_size))
-        return np.concatenate([np.arange(span.start, span.stop) for span in spans])
+        return columns_of(list(compress(BLOCKS, views.weights(view, self.use_size))))

@@ -7,10 +7,8 @@ from typing import Self
 import numpy as np
 
 from shapeyard.columns import Table
+from shapeyard.learning.confidence import UNFAMILIAR_BELOW
 from shapeyard.ragged import Array
-
-#: A shape is flagged where fewer than this share of known shapes look as strange.
-UNFAMILIAR_BELOW = 0.02
 
 
 @dataclass(frozen=True, eq=False)

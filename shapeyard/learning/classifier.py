@@ -11,7 +11,7 @@ from shapeyard import texts
 from shapeyard.learning.answers import Answers, Predictions, Trial
 from shapeyard.learning.confidence import Calibration, Evidence
 from shapeyard.learning.descriptors import Descriptor, Descriptors
-from shapeyard.learning.training import Fit, Training, TrainingStep
+from shapeyard.learning.training import Fit, Mapper, Training, TrainingStep
 from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array
 
@@ -29,6 +29,8 @@ class Classifier(ABC):
     description: ClassVar[str]
     #: What it reads of a shape.
     needs: ClassVar[frozenset[Descriptor]]
+    #: Whether it learns from the columns of the label table too.
+    reads_columns: ClassVar[bool] = False
     #: Rises whenever the stored state, or the answers that follow from it, change.
     version: ClassVar[int] = 1
     #: The parts of training that a job spreads over its workers before `assemble`, in order.
@@ -58,9 +60,9 @@ class Classifier(ABC):
         return Orientation.INVARIANT
 
     @classmethod
-    def fit(cls, training: Training) -> Self:
-        """Train in this process."""
-        return cls.assemble(Fit(training))
+    def fit(cls, training: Training, mapping: Mapper = map) -> Self:
+        """Train in this process. A pool's ``mapping`` spreads each step over its threads."""
+        return cls.assemble(Fit(training, mapping=mapping))
 
     def probabilities(self, shapes: Descriptors) -> Array:
         """Return the calibrated probability of each class for each shape."""
@@ -69,6 +71,10 @@ class Classifier(ABC):
     def answer(self, shapes: Descriptors, top: int = 1) -> Answers:
         """Return each shape's ``top`` likeliest classes, and its familiarity."""
         return self.answers_from(self.evidence(shapes), top)
+
+    def looks_broken(self, shapes: Descriptors) -> Array:
+        """Tell for each shape whether a part of it seems to be missing, or stuck on."""
+        return np.zeros(len(shapes), bool)
 
     def answers_from(self, evidence: Evidence, top: int = 1) -> Answers:
         probabilities = self.calibration.probabilities(evidence)

@@ -50,6 +50,8 @@ class Extracted(NamedTuple):
     description: Description
     chain_code: Array
     #: Each of these is empty unless it was needed.
+    radii: Array
+    path_lengths: Array
     measures: tuple[float, ...]
     signature: Array
     features: Array
@@ -62,14 +64,18 @@ class Extracted(NamedTuple):
         return cls(
             description,
             description.chain_code if code is None else code,
+            description.routes.radii if Descriptor.PATHS in needs else _NONE,
+            description.routes.lengths if Descriptor.PATHS in needs else _NONE,
             description.measures if Descriptor.MEASURES in needs else (),
             signature.signature(description.outlines) if Descriptor.SIGNATURES in needs else _NONE,
-            feature_vector(description) if Descriptor.FEATURES in needs else _NONE,
+            feature_vector(description.outlines, pixel_size=description.placement.pixel_size)
+            if Descriptor.FEATURES in needs
+            else _NONE,
         )
 
 
 def extract(shape: Silhouette, extraction: Extraction, needs: Collection[Descriptor]) -> Extracted:
-    """Describe one shape. Its chain code and its paths are always computed."""
+    """Describe one shape. Its chain code is always computed."""
     return Extracted.of(describe_silhouette(shape, extraction), needs, shape.chain_code)
 
 
@@ -121,14 +127,14 @@ class Descriptors(Table):
         cls, shapes: Sequence[Extracted], extraction: Extraction, needs: Collection[Descriptor]
     ) -> Self:
         described = [shape.description for shape in shapes]
-        routes = [each.routes for each in described]
+        radii = [shape.radii.reshape(-1, extraction.samples) for shape in shapes]
 
         def matrix(rows: list[Any], descriptor: Descriptor, width: int, kind: type) -> Array:
             return np.array(rows, kind).reshape(len(shapes), width if descriptor in needs else 0)
 
         return cls(
-            Ragged.from_rows([each.radii for each in routes], np.float32, (extraction.samples,)),
-            Ragged.from_rows([each.lengths for each in routes], np.float32),
+            Ragged.from_rows(radii, np.float32, (extraction.samples,)),
+            Ragged.from_rows([shape.path_lengths for shape in shapes], np.float32),
             Ragged.from_rows([shape.chain_code for shape in shapes], np.uint8),
             Drawings.of([each.outlines for each in described]),
             matrix(

@@ -17,6 +17,8 @@ _IN_WORDS = {
 #: Standard deviations of a one-sided sign test at 1%.
 _BEYOND_CHANCE = 2.33
 _LEAST_GAIN = 0.02
+#: With a fallback, a gain need only be likely, but of this share and this many shapes.
+_LIKELY, _WORTH_A_FALLBACK, _FEWEST = 1.0, 0.03, 4
 #: The share of the mistakes that an orientation must mend, unless it parts two particular classes.
 _LEAST_MENDED = 0.5
 
@@ -26,16 +28,22 @@ def candidates(learning: Learning) -> tuple[Orientation, ...]:
     return _FREEST_FIRST if learning.orientation is Orientation.AUTO else (learning.orientation,)
 
 
-def choose(answers: Mapping[Orientation, Array], labels: Array) -> Orientation:
+def choose(
+    answers: Mapping[Orientation, Array], labels: Array, *, can_fall_back: bool = False
+) -> Orientation:
     """Return the freest orientation that no other clearly beats.
 
     ``answers`` has the class that each training shape gets under each of the `candidates` when
     its group is held out. A thin gain over many classes, as from leaves that were all scanned one
-    way up, is not enough: it would cost every turned shape its label.
+    way up, is not enough: it would cost every turned shape its label. A classifier that
+    ``can_fall_back`` on invariance for such shapes risks less, and needs less evidence.
     """
     chosen, *others = answers
     for other in others:
-        if _clearly_better(answers[other], answers[chosen], labels):
+        before, after = answers[chosen] == labels, answers[other] == labels
+        likely = _beyond_chance(before, after, _LIKELY) and after.sum() - before.sum() >= _FEWEST
+        worthwhile = can_fall_back and likely and after.mean() - before.mean() >= _WORTH_A_FALLBACK
+        if worthwhile or _clearly_better(answers[other], answers[chosen], labels):
             chosen = other
     return chosen
 
@@ -50,9 +58,9 @@ def is_clear_gain(before: Array, after: Array) -> bool:
     return _beyond_chance(before, after) and bool(after.mean() - before.mean() > _LEAST_GAIN)
 
 
-def _beyond_chance(before: Array, after: Array) -> bool:
+def _beyond_chance(before: Array, after: Array, deviations: float = _BEYOND_CHANCE) -> bool:
     won, lost = np.count_nonzero(after & ~before), np.count_nonzero(before & ~after)
-    return bool(won - lost > _BEYOND_CHANCE * math.sqrt(won + lost))
+    return bool(won - lost > deviations * math.sqrt(won + lost))
 
 
 def _clearly_better(new: Array, old: Array, labels: Array) -> bool:

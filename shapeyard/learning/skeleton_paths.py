@@ -31,6 +31,7 @@ class SkeletonPathModel(Classifier):
     """Eq. 9's sums, raised to a fitted power, make the probabilities."""
 
     description = "radii along the skeleton, after Yang et al."
+    version = 2
     needs = frozenset({Descriptor.PATHS})
 
     #: The reference paths, in one direction.
@@ -76,7 +77,7 @@ class SkeletonPathModel(Classifier):
         return replace(model, calibration=calibration)
 
     def evidence(self, shapes: Descriptors) -> Evidence:
-        return _as_evidence(self.votes(shapes))
+        return _as_evidence(*self.votes(shapes))
 
     @classmethod
     def leave_one_out(cls, training: Training, rows: Array) -> Trial:
@@ -91,7 +92,7 @@ class SkeletonPathModel(Classifier):
 
     def _without_own_group(self, training: Training, rows: Array) -> Evidence:
         by_group = replace(self, owners=training.groups[self.owners])
-        return _as_evidence(by_group.votes(training.descriptors.take(rows), training.groups[rows]))
+        return _as_evidence(*by_group.votes(training.descriptors.take(rows), training.groups[rows]))
 
     @property
     def notes(self) -> list[str]:
@@ -99,36 +100,37 @@ class SkeletonPathModel(Classifier):
             return []
         return [f"The references are a seeded sample of {len(self.radii):,} training paths."]
 
-    def votes(self, shapes: Descriptors, without: Array | None = None) -> Array:
+    def votes(self, shapes: Descriptors, without: Array | None = None) -> tuple[Array, Array]:
         """Return eq. 9's sum for each shape and class, divided by the shape's number of paths.
 
+        Also return the mean distance from each shape's paths to their nearest references.
         Shape i is compared with no path whose owner is ``without[i]``.
         """
         without = np.full(len(shapes), -1) if without is None else without
-        means = np.empty((len(shapes), self.classes))
+        means = np.empty((len(shapes), self.classes + 1))
         for start in range(0, len(shapes), _BATCH):
             rows = np.arange(start, min(start + _BATCH, len(shapes)))
             paths = shapes.paths.take(rows)
             lengths = shapes.path_lengths.take(rows).values
             posteriors = self._posteriors(paths.values, lengths, without[rows], paths.owners)
             means[rows] = np.add.reduceat(posteriors, paths.offsets[:-1]) / paths.lengths[:, None]
-        return means
+        return means[:, :-1], means[:, -1]
 
     def _posteriors(self, radii: Array, lengths: Array, without: Array, shape: Array) -> Array:
-        """Return eq. 7 for each path.
+        """Return eq. 7 for each path, and in one more column its distance to the nearest.
 
         The references hold both directions, so a path's reverse has the same posterior and
         need not be scored. Eq. 4's constant and the equal priors cancel.
         """
         queries = _with_length(radii, lengths, self.length_weight)
-        sums = self._index.likelihoods(queries, self.classes, self.alpha, without[shape])
+        sums, nearest = self._index.likelihoods(queries, self.classes, self.alpha, without[shape])
         everyone = np.bincount(self.labels, minlength=self.classes)
         left_out = [
             np.bincount(self.labels[self.owners == row], minlength=self.classes) for row in without
         ]
         class_likelihoods = sums / np.maximum(everyone - left_out, 1)[shape]  # eqs. 5 and 6
         evidence = class_likelihoods.sum(axis=1, keepdims=True)  # eq. 8
-        return np.asarray(class_likelihoods / np.where(evidence > 0, evidence, 1))
+        return np.column_stack([class_likelihoods / np.where(evidence > 0, evidence, 1), nearest])
 
     @cached_property
     def _index(self) -> PathIndex:
@@ -137,8 +139,8 @@ class SkeletonPathModel(Classifier):
         return PathIndex.of(references, self.labels[forward], self.owners[forward])
 
 
-def _as_evidence(votes: Array) -> Evidence:
-    return Evidence.of_distances(1 / np.maximum(votes, 1e-300))
+def _as_evidence(votes: Array, distances: Array) -> Evidence:
+    return Evidence(np.log(np.maximum(votes, 1e-300)), -np.log(distances + 1e-3))
 
 
 def _references(radii: Array, lengths: Array, weight: float) -> Array:

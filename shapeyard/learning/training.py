@@ -4,8 +4,10 @@ An estimator runs a classifier's steps in turn. A job spreads the pieces of the 
 workers, and hands later steps what they stored.
 """
 
+import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -15,6 +17,7 @@ from shapeyard.parameters import Learning
 from shapeyard.ragged import Array
 
 Result = TypeVar("Result")
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,9 @@ class TrainingStep(Generic[Result]):
     pieces: Callable[[Training], Sequence[Any]] = lambda training: [None]
     #: How many units of a job share one fit's pieces. With none, the step runs where it is needed.
     units: Callable[[Workload], int] = lambda workload: 1
+    #: Whether it works on each shape alone. A job then runs it once, on all its labelled shapes,
+    #: and each fit must pick its own rows from the results.
+    is_shared: bool = False
 
 
 class Fit:
@@ -67,6 +73,7 @@ class Fit:
 
     ``stored`` gives a step's results where a job has computed them already, and otherwise None.
     ``shared`` outlives this fit, so that leave-one-out repeats no work that it can `remember`.
+    ``mapping`` computes a step's pieces in order, as `map` or a pool's `map` does.
     """
 
     def __init__(
@@ -74,20 +81,27 @@ class Fit:
         training: Training,
         stored: Callable[[TrainingStep[Any]], Iterator[Any] | None] = lambda step: None,
         shared: dict[Hashable, Any] | None = None,
+        mapping: Mapper = map,
     ) -> None:
         self.training = training
         self._stored = stored
         self._shared = shared
+        self._map = mapping
+        self._lock = threading.RLock()
         self._single: dict[TrainingStep[Any], Any] = {}
 
     def results(self, step: TrainingStep[Result]) -> Iterator[Result]:
         """Return the result of each of the step's pieces in turn."""
-        return self._stored(step) or (step.compute(self, p) for p in step.pieces(self.training))
+        return self._stored(step) or self._map(
+            partial(step.compute, self), step.pieces(self.training)
+        )
 
     def result(self, step: TrainingStep[Result]) -> Result:
         """Return the result of a step that has one piece."""
-        if step not in self._single:
-            (self._single[step],) = self.results(step)
+        with self._lock:
+            if step not in self._single:
+                pieces = map(partial(step.compute, self), step.pieces(self.training))
+                (self._single[step],) = self._stored(step) or pieces
         found: Result = self._single[step]
         return found
 

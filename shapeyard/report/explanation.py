@@ -12,9 +12,12 @@ from shapeyard.geometry.contour import Outlines
 from shapeyard.geometry.silhouette import Silhouette
 from shapeyard.learning.answers import Answers
 from shapeyard.learning.descriptors import Descriptors, extract
+from shapeyard.learning.features.mending import mended
 from shapeyard.learning.methods import needs_of
 from shapeyard.learning.prototypes.classifier import PrototypeModel
-from shapeyard.learning.prototypes.pictures import Alignment, align
+from shapeyard.learning.prototypes.fragments import PlacedFragment, place
+from shapeyard.learning.prototypes.pictures import Alignment, align, outline
+from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array
 from shapeyard.report.influence import Influence, influence
 from shapeyard.report.nearness import Nearness
@@ -26,6 +29,8 @@ from shapeyard.storage.model_records import Examples, Model, read_examples, read
 NEAREST = 4
 NEAREST_RIVALS = 2
 _LONGEST_LABEL = 28
+#: A fragment is tried on this many of its class's prototypes, and has at most this of their area.
+_PROTOTYPES_TRIED, _LARGEST_FRAGMENT = 8, 0.92
 # Probabilities are single precision, in which anything smaller may have become 0.
 _LEAST_PROBABILITY = 1e-37
 
@@ -41,7 +46,8 @@ class Neighbour:
 class NearestPrototype:
     label: str
     members: int
-    alignment: Alignment
+    #: The shape laid on it as a whole, or as the part of it that the shape is.
+    alignment: Alignment | PlacedFragment
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ def explanation(
             influence=_influence(outlines, model, chosen, classes) if len(classes) > 1 else None,
             nearest=_neighbours(examples, nearest[:NEAREST]),
             rivals=_neighbours(examples, nearness.to_shape(shape, rivals)[:NEAREST_RIVALS]),
-            prototype=_prototype(model.classifiers.prototypes, model.classes, shape.chain_codes[0]),
+            prototype=_prototype(model, shape, classes[0]),
         )
 
 
@@ -125,9 +131,32 @@ def _neighbours(examples: Examples, rows: Array) -> list[Neighbour]:
     ]
 
 
-def _prototype(model: PrototypeModel | None, names: Array, code: Array) -> NearestPrototype | None:
-    if model is None:
+def _prototype(model: Model, shape: Descriptors, label: int) -> NearestPrototype | None:
+    if (merged := model.classifiers.prototypes) is None:
         return None
-    alignment = align(model, code)
-    label = shown(names[model.labels[alignment.prototype]], 22)
-    return NearestPrototype(label, len(model.prototypes.members[alignment.prototype]), alignment)
+    laid: Alignment | PlacedFragment
+    if any(each.looks_broken(shape)[0] for each in model.classifiers.values()) and (
+        found := _as_a_fragment(merged, shape, label)
+    ):
+        number, laid = found
+    else:
+        laid = align(merged, shape.chain_codes[0])
+        number = laid.prototype
+    name = shown(model.classes[merged.labels[number]], 22)
+    return NearestPrototype(name, len(merged.prototypes.members[number]), laid)
+
+
+def _as_a_fragment(
+    merged: PrototypeModel, shape: Descriptors, label: int
+) -> tuple[int, PlacedFragment] | None:
+    """Find the prototype of the class that the shape is a part of, if it is only a part."""
+    own = np.flatnonzero(merged.labels == label)
+    largest = own[np.argsort(-merged.prototypes.members.lengths[own], kind="stable")]
+    contour = mended(shape.drawings.outlines(0)).points(0)
+    may_mirror = merged.orientation is Orientation.INVARIANT
+    placed = {
+        number: place(contour, outline(merged, number).points, may_mirror=may_mirror)
+        for number in largest[:_PROTOTYPES_TRIED].tolist()
+    }
+    best = max(placed.items(), key=lambda item: item[1].fit, default=None)
+    return best if best and best[1].share_of_area <= _LARGEST_FRAGMENT else None

@@ -147,14 +147,14 @@ def _read(group: h5py.Group, name: str, field: _Field, lazy: bool) -> Any:
         raise SchemaError(f"it lacks {group.name.rstrip('/')}/{name}")
     if field.kind is Ragged:
         values = _read(group[name], "values", _Field(np.ndarray, False, field.layout), lazy)
-        return Ragged(values, _read(group[name], "offsets", _OFFSETS, lazy=False))
+        return Ragged(values, _read(group[name], "offsets", _OFFSETS, lazy))
     if isinstance(field.kind, type) and is_dataclass(field.kind):
         return read_record(group[name], field.kind, lazy=lazy)
     if name in group:
         dataset = group[name]
         if field.layout and not _has_layout(dataset, field.layout):
             raise SchemaError(f"its {dataset.name} is not {field.layout}")
-        return dataset if lazy else dataset[()]
+        return dataset if lazy and name != "offsets" else dataset[()]
     if issubclass(field.kind, BaseModel):
         return field.kind.model_validate_json(group.attrs[name])
     return field.kind(group.attrs[name])

@@ -52,5 +52,5 @@ def test_skipping_far_blocks_changes_no_sum_of_likelihoods(alpha):
     squares = np.where(owners[:, None] == owners, np.inf, plain(paths, paths) ** 2)
     terms = np.exp((squares.min(axis=1, keepdims=True) - squares) / (2 * alpha))
     expected = terms @ np.eye(3)[owners // 4]
-    found = index.likelihoods(paths, 3, alpha, without=owners)
+    found, _ = index.likelihoods(paths, 3, alpha, without=owners)
     np.testing.assert_allclose(found, expected, rtol=2e-3, atol=1e-5)

@@ -6,15 +6,15 @@ from hypothesis import given
 from scipy import ndimage
 from sklearn.kernel_ridge import KernelRidge
 
-from shapeyard import describe
 from shapeyard.datasets.synthetic import figure_mask
+from shapeyard.geometry.contour import trace
 from shapeyard.learning.combined import model, ridge
 from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.combined.ridge import Solution
 from shapeyard.learning.features.curves import turns
 from shapeyard.learning.features.histogram import histograms
 from shapeyard.learning.features.steps import Steps
-from shapeyard.learning.features.vector import LENGTH, Aspect, aspect_columns, feature_vector
+from shapeyard.learning.features.vector import BLOCKS, LENGTH, Aspect, columns_of, feature_vector
 from shapeyard.learning.neighbours import squared_distances
 from tests.shapes import disc, figures, hook, left_out, masks, table_of, training_of
 
@@ -30,7 +30,9 @@ def predicted(classifier, table):
 
 
 def features(mask, part=Aspect.INVARIANT):
-    return feature_vector(describe(mask))[aspect_columns(part)].astype(float)
+    return feature_vector(trace(mask))[columns_of([b for b in BLOCKS if b.aspect is part])].astype(
+        float
+    )
 
 
 def turned(mask, degrees, zoom=1):
@@ -40,7 +42,7 @@ def turned(mask, degrees, zoom=1):
 
 @given(masks())
 def test_any_mask_has_finite_features(mask):
-    vector = feature_vector(describe(mask))
+    vector = feature_vector(trace(mask))
     assert vector.shape == (LENGTH,)
     assert np.isfinite(vector).all()
 
@@ -114,7 +116,7 @@ def test_invariance_is_given_up_only_where_that_clearly_pays(other, random_turns
 def test_size_counts_only_on_request():
     table = table_of([turned(figure_mask("bird", n), 0, zoom=1 + n % 2) for n in range(30)])
     labels, doubled = np.arange(30) % 2, table.features.copy()
-    doubled[:, aspect_columns(Aspect.SIZE)] += np.log(2)
+    doubled[:, -1] += np.log(2)
     for use_size in (False, True):
         classifier = CombinedModel.fit(training_of(table, labels, range(20), use_size=use_size))
         before, after = (
@@ -159,7 +161,7 @@ def test_classes_of_one_shape_beside_large_ones_are_found(sample):
 def test_a_foreign_shape_is_less_familiar_than_known_ones(sample):
     table, labels = sample
     classifier = CombinedModel.fit(training_of(table, labels, rows=range(0, 80, 2)))
-    assert classifier.answer(table_of([disc(40), hook(0)])).familiarity.tolist() == [0, 0]
+    assert classifier.answer(table_of([disc(40), hook(0)])).unfamiliar.all()
     assert np.median(classifier.answer(table).familiarity[1::2]) > 0.3
 
 

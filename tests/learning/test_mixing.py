@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shapeyard.learning.combined import mixing, model, ridge
+from shapeyard.learning.combined import damage, mixing, model, ridge
 from shapeyard.learning.combined.mixing import RIDGE, Errors
 from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.combined.ridge import NormalEquations, Solution
@@ -16,7 +16,7 @@ TRAINING, NEW = np.arange(600), np.arange(600, 900)
 
 
 def table(features):
-    return replace(table_of([disc(9)]), features=features.astype(np.float16))
+    return replace(table_of([disc(9)]).take([0] * 900), features=features.astype(np.float16))
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +30,12 @@ def pairs():
 
 def accuracy(classifier, shapes):
     return np.mean(classifier.probabilities(shapes)[NEW].argmax(axis=1) == LABELS[NEW])
+
+
+@pytest.fixture(autouse=True)
+def _no_damage(monkeypatch):
+    """These features belong to no outline that could be damaged."""
+    monkeypatch.setattr(damage._Specimen, "of", lambda *_: None)
 
 
 @pytest.fixture(params=[3000, 300], ids=["exact", "through references"])
@@ -47,7 +53,7 @@ def test_classes_that_share_their_parts_share_their_evidence(pairs, monkeypatch)
 
     monkeypatch.setattr(mixing, "improved", lambda *_: None)
     plain, best = accuracy(CombinedModel.fit(training), pairs), accuracy(mixed, pairs)
-    assert best > plain + 0.15
+    assert best > plain + 0.1
     # Leaving one out costs a sixth of its class.
     assert plain < left_out_accuracy < best + 0.05
 

@@ -34,7 +34,7 @@ def as_in_the_paper(query, references, labels, alpha):
 
 def test_leaving_one_out_follows_the_papers_equations(table):
     model = SkeletonPathModel.fit(training_of(table, LABELS, alpha=0.15))
-    found = model.votes(table, without=np.arange(len(table)))
+    found = model.votes(table, without=np.arange(len(table)))[0]
     paths = [describe(mask).paths for mask in MASKS]
     for row, query in enumerate(paths):
         others = paths[:row] + paths[row + 1 :]
@@ -47,7 +47,7 @@ def test_confidence_follows_the_accuracy_and_changes_no_answer():
     table, held = table_of(masks), np.arange(0, len(masks), 2)
     training = training_of(table, labels, rows=held + 1, alpha=5)
     model, shapes = SkeletonPathModel.fit(training), table.take(held)
-    votes, found = model.votes(shapes), model.probabilities(shapes)
+    votes, found = model.votes(shapes)[0], model.probabilities(shapes)
     assert found.argmax(axis=1).tolist() == votes.argmax(axis=1).tolist()
     accuracy = np.mean(found.argmax(axis=1) == training.labels[held])
     assert found.max(axis=1).mean() == pytest.approx(accuracy, abs=0.08)
@@ -63,7 +63,7 @@ def test_only_the_length_term_tells_a_short_line_from_a_long_one():
     lines = table_of([np.ones((1, length)) for length in (10, 11, 40, 41)])
     for weight, expected in ((0, 0.5), (1, 1)):
         training = training_of(lines, [0, 0, 1, 1], rows=[0, 2], length_weight=weight)
-        found = SkeletonPathModel.fit(training).votes(lines.take([1, 3]))
+        found = SkeletonPathModel.fit(training).votes(lines.take([1, 3]))[0]
         np.testing.assert_allclose(np.diag(found), expected)
 
 

@@ -32,22 +32,31 @@ class Solution:
 
     @classmethod
     def of(cls, kernel: Array, wanted: Array, ridge: float = RIDGE) -> Self:
-        from scipy.linalg import lapack
+        """The solution has the precision of the kernel."""
+        from scipy.linalg import get_lapack_funcs
 
-        factor, _ = lapack.dpotrf(_ridged(kernel, ridge).T, overwrite_a=True)
-        upper, _ = lapack.dpotri(factor, overwrite_c=True)
+        factorise, invert = get_lapack_funcs(("potrf", "potri"), (kernel,))
+        factor, failed = factorise(_ridged(kernel, ridge).T, overwrite_a=True)
+        if failed:  # Rounding in the kernel has outweighed the ridge.
+            return cls.of(kernel, wanted, 2 * ridge)
+        upper, _ = invert(factor, overwrite_c=True)
         inverse = upper + np.triu(upper, 1).T
-        return cls(inverse, inverse @ wanted, wanted)
+        return cls(inverse, inverse @ wanted.astype(kernel.dtype), wanted)
 
     def held_out(self, groups: Array) -> Array:
         """Return each shape's scores under the fit that leaves out its whole group."""
-        residuals = self.coefficients / np.diag(self.inverse)[:, None]
-        names, sizes = np.unique(groups, return_counts=True)
-        for name in names[sizes > 1]:
-            rows = np.flatnonzero(groups == name)
-            block = self.inverse[np.ix_(rows, rows)]
-            residuals[rows] = np.linalg.solve(block, self.coefficients[rows])
-        return np.asarray(self.targets - residuals)
+        return np.asarray(self.targets - self.within_groups(self.coefficients, groups))
+
+    def within_groups(self, rows: Array, groups: Array) -> Array:
+        """Solve each group's own block of the inverse for that group's rows."""
+        solved = rows / np.diag(self.inverse)[:, None]
+        order = np.argsort(groups, kind="stable")
+        _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+        for size in np.unique(sizes[sizes > 1]):
+            members = order[starts[sizes == size, None] + np.arange(size)]
+            blocks = self.inverse[members[:, :, None], members[:, None]]
+            solved[members] = np.linalg.solve(blocks, rows[members])
+        return np.asarray(solved)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +76,23 @@ class NormalEquations:
     def solve(self, among_references: Array, right_side: Array, ridge: float = RIDGE) -> Array:
         system = self.products + ridge * _ridged(among_references, RIDGE)
         return np.linalg.solve(system, right_side)
+
+
+def linear_fits(points: Array, wanted: Array, held: Array, ridge: float) -> tuple[Array, Array]:
+    """Return the coefficients of a linear ridge regression without the ``held`` rows, and with."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    def solved(gram: Array, right_side: Array) -> Array:
+        factor = cho_factor(_ridged(gram, ridge).T, overwrite_a=True, check_finite=False)
+        return np.asarray(cho_solve(factor, right_side, check_finite=False))
+
+    rest, late = points[~held], points[held]
+    if len(points) < points.shape[1]:  # The smaller of two equivalent systems.
+        gram = points @ points.T
+        early = solved(gram[np.ix_(~held, ~held)], wanted[~held])
+        return rest.T @ early, points.T @ solved(gram, wanted)
+    gram = rest.T @ rest
+    return solved(gram, rest.T @ wanted[~held]), solved(gram + late.T @ late, points.T @ wanted)
 
 
 def _ridged(kernel: Array, ridge: float) -> Array:

@@ -5,15 +5,13 @@ import math
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.geometry.description import Description
 from shapeyard.learning.features.curves import Contour, ahead
-from shapeyard.learning.features.histogram import flattened, folded, histograms, index_pairs
+from shapeyard.learning.features.histogram import flattened, folded, histograms
 from shapeyard.ragged import Array
 
 _POINTS = 256
 _STEPS = (4, 10, 24, 50)
 _SCALES = (1 / 400, *(step / _POINTS / 6 for step in _STEPS))
-_PATH_SAMPLES = 13
 # In units of the shape's size: keeps a point's next neighbours from counting as the far side.
 _NEAR = 0.02
 
@@ -30,30 +28,17 @@ class Thickness:
         _probe(x, y, np.cos(radians), np.sin(radians), scratch, self._discs, self._rays, self._hits)
 
     def along_contour(self) -> Array:
-        """The discs at both ends of a stretch, and the turn between them."""
+        """Count the discs at both ends of a stretch, and the turn between them."""
         widths, angles = np.tile(np.sqrt(self._discs), (len(_STEPS), 1)), self._angles[1:]
         turn = ahead(angles, _STEPS) - angles
         return flattened(folded(histograms((-10, 7, 7), turn, widths, ahead(widths, _STEPS))))
 
     def across(self) -> Array:
-        """How far off the other side is, how parallel, and how far round the contour."""
+        """Count how far off the other side is, how parallel, and how far round the contour."""
         tilt = self._angles[0, self._hits] - self._angles[0] - 0.5
         apart = (self._hits - np.arange(_POINTS)) / _POINTS
         tilt, apart = np.abs(tilt - np.rint(tilt)), np.abs(apart - np.rint(apart))
         return flattened(histograms((12, 6, 7), *np.sqrt([self._rays / 2.8, 4 * tilt, 2 * apart])))
-
-
-def path_pairs(description: Description) -> Array:
-    """Every two radii on a skeleton path, and the distance between them along it."""
-    routes = description.routes
-    places = np.linspace(0.02, 1, _PATH_SAMPLES) - 0.01
-    radii = routes.radii[:, np.rint(places * (routes.radii.shape[1] - 1)).astype(int)]
-    unit = description.axis.mean_distance / math.sqrt(description.outlines.areas.sum())
-    first, second = index_pairs(_PATH_SAMPLES)
-    apart = np.outer(routes.lengths * (unit / 3.5), places[second] - places[first])
-    widths = np.sqrt(radii * (unit / 0.55))
-    samples = (each.ravel() for each in (np.sqrt(apart), widths[:, first], widths[:, second]))
-    return flattened(folded(histograms((8, 7, 7), *samples)))
 
 
 @kernel()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.learning.features.curves import turns
+from shapeyard.learning.features.curves import Curve, turns
 from shapeyard.learning.features.histogram import flattened, folded, histograms
 from shapeyard.learning.features.steps import Steps
 from shapeyard.ragged import Array
@@ -14,10 +14,11 @@ _RINGS = np.linspace(0.3, 1.7, 5, dtype=np.float32)
 _SLOPES, _HARMONICS = 8, 16
 _CELLS = np.linspace(-1.75, 1.75, 8, dtype=np.float32)
 _DIRECTIONS = 12
+_AS_DRAWN_ZOOM = 1.15
 
 
 def pairs(steps: Steps, distances: int, angles: int) -> Array:
-    """Every two steps, by their distance and the angle of each to the line between them."""
+    """Count every two steps by their distance and the angle of each to the line between them."""
     count = len(steps.shares) * (len(steps.shares) - 1) // 2
     chords, samples = np.empty(count, np.complex64), np.empty((4, count), np.float32)
     _chords(steps.middles, turns(steps.vectors), steps.shares, chords, samples)
@@ -28,8 +29,12 @@ def pairs(steps: Steps, distances: int, angles: int) -> Array:
     return flattened(folded(both_hands))
 
 
+def pairs_along(curves: list[Curve]) -> Array:
+    return pairs(Steps.along(curves, 96), 10, 12)
+
+
 def harmonics(steps: Steps) -> Array:
-    """How often a turn round the centre meets steps of each slope in each ring: symmetry."""
+    """Measure symmetry: how often a turn round the centre meets each slope in each ring."""
     slopes = turns(steps.vectors * steps.middles.conj())
     sums = np.zeros((len(_RINGS), _SLOPES, 2 * _HARMONICS), np.float32)
     strength = np.zeros((len(_RINGS), _SLOPES // 2 + 1, _HARMONICS), np.float32)
@@ -37,10 +42,19 @@ def harmonics(steps: Steps) -> Array:
     return flattened(strength)
 
 
-def upright(steps: Steps) -> Array:
-    """Where the outlines run in which direction, unslanted and stretched halfway to a square."""
+def unslanted(steps: Steps) -> Array:
+    """Count where the outlines run which way, unslanted and stretched halfway to a square."""
     middles, vectors = np.empty((2, len(steps.shares)), np.complex64)
     _unslant(steps.middles, steps.vectors, steps.shares, middles, vectors)
+    return _on_a_grid(middles, vectors)
+
+
+def as_drawn(steps: Steps) -> Array:
+    """Count where the outlines run which way, with the shape's slant and proportions kept."""
+    return _on_a_grid(steps.middles * np.float32(_AS_DRAWN_ZOOM), steps.vectors)
+
+
+def _on_a_grid(middles: Array, vectors: Array) -> Array:
     counts = np.zeros((len(_CELLS), len(_CELLS), _DIRECTIONS), np.float32)
     _directions_by_place(middles, vectors, turns(vectors), np.empty_like(_CELLS), counts)
     return flattened(counts)

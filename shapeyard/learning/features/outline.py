@@ -21,26 +21,32 @@ class Margin:
 
     def __init__(self, contour: Contour) -> None:
         scales = tuple(step / _BEND_POINTS for step in _BEND_STEPS)
-        points, self._angles = contour.smoothed(scales, _BEND_POINTS)
-        self._radii = np.abs(points[3])
+        self.points, self._angles = contour.smoothed(scales, _BEND_POINTS)
+        self._radii = np.abs(self.points[3])
         self._bends = self._bending(reach=1, soft=0.016)
 
     def across_scales(self) -> Array:
-        """The bend at each scale against that at the next."""
+        """Count the bend at each scale against that at the next."""
         return flattened(histograms((1, 11, 11), self._radii, self._bends[:-1], self._bends[1:]))
 
     def by_place(self) -> Array:
-        """The bend against the distance from the centre: a tip, a base, or a side."""
+        """Count the bend against the distance from the centre: a tip, a base, or a side."""
         return flattened(histograms((1, 13, 7), self._radii, self._bends[1:5], self._radii / 2))
 
+    def by_direction(self) -> Array:
+        """Count the bend against the way that the contour runs, which a turn changes."""
+        return flattened(
+            histograms((1, -16, 7), self._radii, self._angles[2::2], self._bends[2::2])
+        )
+
     def rhythm(self) -> Array:
-        """Three bends in a row."""
+        """Count three bends in a row."""
         bends = self._bending(reach=2, soft=0.06)
         before, after = (ahead(bends, _times(gap, _BEND_STEPS)) for gap in (-4, 4))
         return flattened(folded(histograms((7, 7, 7), bends, before, after)))
 
     def _bending(self, reach: int, soft: float) -> Array:
-        """From 0 (concave) to 1, with the finest resolution within ``soft`` turns of straight."""
+        """Return bends from 0 (concave) to 1, resolved finest within ``soft`` turns of none."""
         before, after = (ahead(self._angles, _times(r, _BEND_STEPS)) for r in (-reach, reach))
         _exp_arcsinh_of_turn(before.ravel(), after.ravel(), np.float32(soft))
         return np.asarray(0.5 + np.log(after) * (0.5 / math.asinh(0.42 / soft)))
@@ -63,7 +69,7 @@ class Arcs:
         return flattened(folded(self._counts))
 
     def handedness(self) -> Array:
-        """What mirroring negates."""
+        """Return the part of the counts that mirroring negates."""
         roots = flattened(self._counts[1:5]).reshape(-1, 10, 10)
         rows, columns = index_pairs(10)
         return np.asarray(roots[:, rows, columns] - roots[:, columns, rows]).ravel()

@@ -1,84 +1,126 @@
 """A shape's feature vector, block by block."""
 
 import math
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from shapeyard.geometry.description import Description
-from shapeyard.learning.features import body, layout
+from shapeyard.geometry.contour import Outlines
+from shapeyard.learning.copies import signature
+from shapeyard.learning.features import layout, proportions
+from shapeyard.learning.features.body import Thickness
 from shapeyard.learning.features.curves import Contour
+from shapeyard.learning.features.mending import mended
 from shapeyard.learning.features.outline import Arcs, Margin
 from shapeyard.learning.features.steps import Steps
 from shapeyard.ragged import Array
 
 
 class Aspect(Enum):
-    """What a block is blind to. Only `SIZE` changes with a shape's size."""
+    """What a block tells apart. Only the last two change with a shape's size."""
 
     INVARIANT = auto()
     HANDED = auto()
     UPRIGHT = auto()
+    #: The size in pixels, which says how much detail to expect, and never which class.
+    RESOLUTION = auto()
+    #: The size in the shape's own unit.
     SIZE = auto()
+
+
+class _Groundwork:
+    """What several blocks share, computed when the first of them asks."""
+
+    def __init__(self, outlines: Outlines, pixel_size: float) -> None:
+        self.outlines, self.pixel_size = outlines, pixel_size
+        self.contour = Contour(outlines)
+
+    @cached_property
+    def arcs(self) -> Arcs:
+        return Arcs(self.contour)
+
+    @cached_property
+    def margin(self) -> Margin:
+        return Margin(self.contour)
+
+    @cached_property
+    def thickness(self) -> Thickness:
+        return Thickness(self.contour)
+
+    @cached_property
+    def steps(self) -> Steps:
+        return Steps.along(self.contour.curves, 256)
+
+    @cached_property
+    def hull(self) -> Steps:
+        return Steps.of_hull(self.contour.curves[0], 48)
 
 
 class Block(NamedTuple):
     name: str
     aspect: Aspect
     length: int
-    weight: float = 1.0
+    #: Its share of its aspect, before a training set shows what matters.
+    weight: float
+    compute: Callable[[_Groundwork], Array]
 
 
-#: In the vector's order, with each aspect's blocks together.
+def _rings(shape: _Groundwork) -> Array:
+    magnitudes: Array = signature.magnitudes(signature.signature(shape.outlines)[None])[0]
+    return np.sqrt(magnitudes)
+
+
+def _resolution(shape: _Groundwork) -> Array:
+    return np.array([math.log(shape.outlines.areas.sum()) / 2])
+
+
+def _proportions(shape: _Groundwork) -> Array:
+    return proportions.of(shape.outlines, shape.margin.points, shape.steps, shape.hull)
+
+
+_INVARIANT, _HANDED, _UPRIGHT, _RESOLUTION, _SIZE = Aspect
+#: In the vector's order.
 BLOCKS = (
-    Block("arcs", Aspect.INVARIANT, 1320),
-    Block("margin", Aspect.INVARIANT, 605, 0.7),
-    Block("margin_place", Aspect.INVARIANT, 364, 0.7),
-    Block("rhythm", Aspect.INVARIANT, 1176, 2.2),
-    Block("discs", Aspect.INVARIANT, 1120),
-    Block("rays", Aspect.INVARIANT, 504, 0.8),
-    Block("paths", Aspect.INVARIANT, 224, 0.5),
-    Block("pairs", Aspect.INVARIANT, 780, 0.6),
-    Block("hull", Aspect.INVARIANT, 288, 0.5),
-    Block("rounded_hull", Aspect.INVARIANT, 288, 0.9),
-    Block("harmonics", Aspect.INVARIANT, 400, 0.7),
-    Block("rounded_harmonics", Aspect.INVARIANT, 400),
-    Block("handedness", Aspect.HANDED, 720),
-    Block("upright", Aspect.UPRIGHT, 768),
-    Block("size", Aspect.SIZE, 1),
+    Block("arcs", _INVARIANT, 1320, 1, lambda s: s.arcs.either_hand()),
+    Block("margin", _INVARIANT, 605, 0.7, lambda s: s.margin.across_scales()),
+    Block("margin_place", _INVARIANT, 364, 0.7, lambda s: s.margin.by_place()),
+    Block("rhythm", _INVARIANT, 1176, 2.2, lambda s: s.margin.rhythm()),
+    Block("discs", _INVARIANT, 1120, 1, lambda s: s.thickness.along_contour()),
+    Block("rays", _INVARIANT, 504, 0.8, lambda s: s.thickness.across()),
+    Block("pairs", _INVARIANT, 780, 0.6, lambda s: layout.pairs_along(s.contour.curves)),
+    Block("hull", _INVARIANT, 288, 0.5, lambda s: layout.pairs(s.hull, 8, 8)),
+    Block("rounded_hull", _INVARIANT, 288, 0.9, lambda s: layout.pairs(s.hull.rounded(), 8, 8)),
+    Block("harmonics", _INVARIANT, 400, 0.7, lambda s: layout.harmonics(s.steps)),
+    Block("rounded_harmonics", _INVARIANT, 400, 1, lambda s: layout.harmonics(s.steps.rounded())),
+    Block("rings", _INVARIANT, signature.RINGS * signature.HARMONICS, 0.7, _rings),
+    Block("proportions", _INVARIANT, proportions.LENGTH, 0.4, _proportions),
+    Block("handedness", _HANDED, 720, 1, lambda s: s.arcs.handedness()),
+    Block("unslanted", _UPRIGHT, 768, 1, lambda s: layout.unslanted(s.steps)),
+    Block("as_drawn", _UPRIGHT, 768, 1, lambda s: layout.as_drawn(s.steps)),
+    Block("bends_by_direction", _UPRIGHT, 224, 0.3, lambda s: s.margin.by_direction()),
+    Block("resolution", _RESOLUTION, 1, 1, _resolution),
+    Block("size", _SIZE, 1, 1, lambda s: _resolution(s) + math.log(s.pixel_size)),
 )
 LENGTH = sum(block.length for block in BLOCKS)
+RESOLUTION_COLUMN, SIZE_COLUMN = LENGTH - 2, LENGTH - 1
 
 
-def aspect_columns(aspect: Aspect) -> slice:
-    start = sum(block.length for block in BLOCKS if block.aspect.value < aspect.value)
-    return slice(start, start + sum(block.length for block in BLOCKS if block.aspect is aspect))
+def columns_of(blocks: Sequence[Block]) -> Array:
+    """Return where these blocks' numbers lie in the whole vector."""
+    owners = np.repeat([block.name for block in BLOCKS], [block.length for block in BLOCKS])
+    return np.flatnonzero(np.isin(owners, [block.name for block in blocks]))
 
 
 def column_names() -> list[str]:
     return [f"{block.name}{column}" for block in BLOCKS for column in range(block.length)]
 
 
-def feature_vector(description: Description) -> Array:
-    contour = Contour(description.outlines)
-    arcs, margin, thickness = Arcs(contour), Margin(contour), body.Thickness(contour)
-    steps, hull = Steps.along(contour.curves, 256), Steps.of_hull(contour.curves[0], 48)
-    blocks = {
-        "arcs": arcs.either_hand(),
-        "margin": margin.across_scales(),
-        "margin_place": margin.by_place(),
-        "rhythm": margin.rhythm(),
-        "discs": thickness.along_contour(),
-        "rays": thickness.across(),
-        "paths": body.path_pairs(description),
-        "pairs": layout.pairs(Steps.along(contour.curves, 96), 10, 12),
-        "hull": layout.pairs(hull, 8, 8),
-        "rounded_hull": layout.pairs(hull.rounded(), 8, 8),
-        "harmonics": layout.harmonics(steps),
-        "rounded_harmonics": layout.harmonics(steps.rounded()),
-        "handedness": arcs.handedness(),
-        "upright": layout.upright(steps),
-        "size": np.array([math.log(description.outlines.areas.sum()) / 2], np.float32),
-    }
-    return np.concatenate([blocks[block.name] for block in BLOCKS]).astype(np.float16)
+def feature_vector(
+    outlines: Outlines, blocks: Sequence[Block] = BLOCKS, pixel_size: float = 1.0
+) -> Array:
+    """Return the numbers of the given blocks, for the shape with any narrow crack closed."""
+    shape = _Groundwork(mended(outlines), pixel_size)
+    return np.concatenate([block.compute(shape) for block in blocks]).astype(np.float16)

@@ -1,4 +1,4 @@
-"""The paper's merge: the closest pair of a class becomes one prototype, again and again."""
+"""The paper's merge: pairs of a class become one prototype each, the closest first, in rounds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,17 +25,17 @@ class MergeStep:
 
 
 def singles(codes: Ragged, rows: Array, shortening: int = 1) -> Prototypes:
-    """Each code as a prototype of its own."""
+    """Return each code as a prototype of its own."""
     return _record(strings(codes, shortening), list(rows[:, None]))
 
 
 def shortening(lengths: Array) -> int:
-    """The least whole factor that brings a search among codes so long within `SEARCH_CELLS`."""
+    """Return the least whole factor that brings a search among such codes within `SEARCH_CELLS`."""
     return max(1, int(np.ceil(lengths.mean() * np.sqrt(len(lengths) / SEARCH_CELLS))))
 
 
 def strings(codes: Ragged, shortening: int) -> Ragged:
-    """The codes at ``1 / shortening`` of their length, and none longer than `LONGEST`."""
+    """Return the codes at ``1 / shortening`` of their length, and none longer than `LONGEST`."""
     lengths = np.minimum(-(-codes.lengths // shortening), LONGEST)
     rows = [
         code if len(code) == length else resample(code, length)
@@ -49,7 +49,7 @@ def merge(
 ) -> Prototypes:
     """Merge until ``size`` are left, or the closest pair would lose more than ``persistence``."""
     codes, members = dict(enumerate(prototypes.directions)), dict(enumerate(prototypes.members))
-    for step in steps(prototypes.directions, tolerance, len(prototypes) - size):
+    for step in steps(prototypes, tolerance, len(prototypes) - size):
         if step.loss > persistence:
             break
         codes[step.kept] = step.merged
@@ -58,13 +58,21 @@ def merge(
     return _record(Ragged.from_rows(list(codes.values()), np.float32), list(members.values()))
 
 
-def steps(codes: Ragged, tolerance: float, count: int) -> Iterator[MergeStep]:
-    """The first ``count`` merges of section 3.4. Of equally close pairs, the first is taken."""
+def steps(prototypes: Prototypes, tolerance: float, count: int) -> Iterator[MergeStep]:
+    """Yield the first ``count`` merges of section 3.4.
+
+    Each takes the closest pair among the strings with the fewest members, so that every string is
+    merged once before any is merged again. Of equally close pairs, the first is taken.
+    """
+    codes, members = prototypes.directions, prototypes.members.lengths.astype(float)
     current = dict(enumerate(codes))
     distances = Targets(codes).distances(codes)
     np.fill_diagonal(distances, np.inf)
     for _ in range(count):
-        kept, dropped = divmod(int(distances.argmin()), len(codes))
+        due = np.flatnonzero(members <= np.partition(members, 1)[1])
+        closest = int(distances[np.ix_(due, due)].argmin())
+        kept, dropped = due[list(divmod(closest, len(due)))].tolist()
+        members[kept], members[dropped] = members[kept] + members[dropped], np.inf
         a, b = current.pop(kept), current.pop(dropped)
         merged = merge_pair(a, b, tolerance).astype(np.float32)
         yield MergeStep(kept, dropped, merged, _loss(a, b, merged))
@@ -76,7 +84,7 @@ def steps(codes: Ragged, tolerance: float, count: int) -> Iterator[MergeStep]:
 
 
 def _loss(a: Array, b: Array, merged: Array) -> float:
-    """Eq. 9 as the paper's prose describes it: the share of symbols that newly become "?"."""
+    """Return eq. 9 as the paper's prose has it: the share of symbols that newly become "?"."""
     lost = 2 * np.isnan(merged).sum() - np.isnan(a).sum() - np.isnan(b).sum()
     return float(lost / max(1, len(a) + len(b)))
 

@@ -7,6 +7,7 @@ from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 from matplotlib.figure import SubFigure
 
 from shapeyard.geometry.contour import Outlines
+from shapeyard.learning.prototypes.fragments import PlacedFragment
 from shapeyard.report.explanation import (
     NEAREST,
     NEAREST_RIVALS,
@@ -117,7 +118,12 @@ def _prototype(axes: Axes, prototype: NearestPrototype | None) -> None:
         axes.set_axis_off()
         axes.text(0.5, 0.5, "This model holds no prototypes.", color=SOFT, ha="center")
         return
-    laid, stretches = prototype.alignment, Stretches.of(prototype.alignment.outline)
+    laid, members = prototype.alignment, counted(prototype.members, "member")
+    if isinstance(laid, PlacedFragment):
+        _fragment(axes, laid)
+        title(axes, f"About {percent(laid.share_of_area, 0)} of {prototype.label} ({members})")
+        return
+    stretches = Stretches.of(laid.outline)
     as_canvas(axes, np.concatenate([laid.points, stretches.whole]))
     axes.fill(
         *laid.points.T[::-1], fc="#eceff3", ec=SOFT, label="this shape, in the prototype's pose"
@@ -134,7 +140,21 @@ def _prototype(axes: Axes, prototype: NearestPrototype | None) -> None:
             LineCollection(flipped, color=colour, linestyle=dashes, linewidth=2.2, label=name)
         )
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=8.5, frameon=False)
-    title(axes, f"Nearest prototype: {prototype.label} ({counted(prototype.members, 'member')})")
+    title(axes, f"Nearest prototype: {prototype.label} ({members})")
+
+
+def _fragment(axes: Axes, placed: PlacedFragment) -> None:
+    as_canvas(axes, np.concatenate([placed.points, placed.whole]))
+    axes.fill(*placed.points.T[::-1], fc="#eceff3", ec=SOFT, label="this fragment, in its place")
+    steps = np.stack([placed.whole, np.roll(placed.whole, -1, axis=0)], axis=1)[..., ::-1]
+    for name, among, colour, width in (
+        ("prototype, where the fragment has it", placed.present, BLUE, 2.2),
+        ("prototype, where it is missing", ~placed.present, ORANGE, 1.2),
+    ):
+        axes.add_collection(
+            LineCollection(list(steps[among]), color=colour, linewidth=width, label=name)
+        )
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=8.5, frameon=False)
 
 
 def _neighbours(

@@ -1,5 +1,6 @@
 """The stages that spread each classifier's training steps over units, and that write the model."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -19,6 +20,9 @@ from shapeyard.tasks.pipeline.files import gathered, load, save
 from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds, training_of
 from shapeyard.tasks.pipeline.work import Phases, Work
 from shapeyard.tasks.plan import Request, SetSize, Unit
+
+#: A round past every other holds nothing out.
+_ALL_SHAPES = sys.maxsize
 
 
 def phases(request: Request, size: SetSize, fits: int) -> Phases:
@@ -60,8 +64,10 @@ def fit_of(job: Job, method: str, fit: int) -> Iterator[Fit]:
 
     def stored(step: TrainingStep[Any]) -> Iterator[Any] | None:
         units = job.plan.units(_stage_name(method, step))
-        each = len(units) * len(job.plan.request.methods) // len(job.plan.units("train"))
-        return _pieces(job, units[fit * each : (fit + 1) * each], step.result) if each else None
+        if not step.is_shared:
+            each = len(units) * len(job.plan.request.methods) // len(job.plan.units("train"))
+            units = units[fit * each : (fit + 1) * each]
+        return _pieces(job, units, step.result) if units else None
 
     with training_of(job, fit) as training:
         yield Fit(training, stored)
@@ -75,7 +81,7 @@ def _step_stage(method: str, step: TrainingStep[Any], fits: int, workload: Workl
     shares = step.units(workload)
     units = [
         partial(_compute_pieces, method, step, fit, slice(share, None, shares))
-        for fit in range(fits)
+        for fit in ([_ALL_SHAPES] if step.is_shared and fits else range(fits))
         for share in range(shares)
     ]
     return Work.of(_stage_name(method, step), step.purpose, units)

@@ -91,16 +91,18 @@ def test_merging_stops_where_too_many_symbols_would_be_lost(persistence, left):
     assert len(regularity.merge(three, 1, 0.5, persistence)) == left
 
 
-def test_each_step_takes_the_pair_that_a_fresh_matrix_shows_to_be_closest():
+def test_each_round_merges_every_string_once_and_the_closest_pair_first():
     random = np.random.default_rng(0)
-    codes = [random.integers(0, 3, random.integers(20, 30)) for _ in range(12)]
-    current = dict(enumerate(codes))
-    for step in regularity.steps(singles(*codes).directions, 0.5, 11):
-        distances = edit_distances(current.values(), current.values())
+    codes = [random.integers(0, 3, random.integers(20, 30)) for _ in range(16)]
+    current, due = dict(enumerate(codes)), {}
+    for step in regularity.steps(singles(*codes), 0.5, 15):
+        due = due or dict(current)
+        distances = edit_distances(due.values(), due.values())
         np.fill_diagonal(distances, np.inf)
-        pair = edit_distances([current[step.kept]], [current.pop(step.dropped)])
+        pair = edit_distances([due.pop(step.kept)], [due.pop(step.dropped)])
         assert pair.item() == distances.min()
         current[step.kept] = step.merged
+        del current[step.dropped]
 
 
 def test_resampling_keeps_the_run_of_a_code():

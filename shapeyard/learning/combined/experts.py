@@ -1,0 +1,230 @@
+"""Answers for damaged shapes, from linear regressions on damaged copies of the training shapes.
+
+One regression knows broken shapes and one coarse ones. A third tells a query's condition, which
+decides how much each has to say. So whole shapes keep the answers of the regression on whole ones.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
+
+import numpy as np
+
+from shapeyard.learning.combined import mixing, ridge
+from shapeyard.learning.combined.damage import COPY_BLOCKS, Condition, DamagedCopies
+from shapeyard.learning.combined.regression import KernelRegression
+from shapeyard.learning.combined.views import Scaling, widened
+from shapeyard.learning.confidence import Calibration, Evidence, softmax
+from shapeyard.learning.features.vector import BLOCKS, RESOLUTION_COLUMN, SIZE_COLUMN, columns_of
+from shapeyard.learning.training import Training
+from shapeyard.ragged import Array
+
+#: How much more or less than in a whole shape each block counts.
+_BROKEN = {
+    "arcs": 2.0,
+    "margin": 1.4,
+    "rhythm": 1.4,
+    "discs": 1.5,
+    "pairs": 1.7,
+    "harmonics": 0.6,
+    "rings": 0.3,
+}
+_COARSE = {
+    "arcs": 1.5,
+    "margin": 0.0,
+    "rhythm": 0.55,
+    "discs": 1.2,
+    "pairs": 2.5,
+    "hull": 3.0,
+    "harmonics": 1.4,
+}
+#: Each regression reads only the features whose means differ most between its classes.
+_FEATURES, _GATE_FEATURES = 3200, 600
+_RIDGE = 0.1
+_SAMPLED_FOR_SCALING = 2000
+_USUAL_SHARPNESS = 10.0
+#: Beside the gate, a query counts as broken where that regression is the surer of its class, and
+#: where it is unlike whole shapes. These weigh the two signs, in units of log-odds.
+_SURENESS_WEIGHT, _STRANGENESS_WEIGHT = 15.0, 2.0
+#: The log-odds start here, and fall with the share of mistakes on whole shapes: in a hard set,
+#: whole shapes often show both signs.
+_READINESS, _READINESS_PER_ERROR = 1.6, 14.0
+#: A coarse query is this many times smaller than the larger training shapes, give or take a tenth.
+_COARSER_BY, _RESOLUTION_BLUR = 2.5, 0.1
+#: A damaged shape is unfamiliar only if it is less typical than this share of the damaged copies.
+_UNFAMILIAR_COPIES = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class LinearRegression:
+    calibration: Calibration
+    #: The inputs that it reads, and how it scales them.
+    columns: Annotated[Array, "int64[columns]"]
+    mean: Annotated[Array, "float32[columns]"]
+    factors: Annotated[Array, "float32[columns]"]
+    coefficients: Annotated[Array, "float32[columns, classes]"]
+    centroids: Annotated[Array, "float32[classes, columns]"]
+
+    def scores(self, inputs: Array) -> Array:
+        return np.asarray(
+            widened(inputs, self.columns, self.mean, self.factors) @ self.coefficients
+        )
+
+    def evidence(self, inputs: Array) -> Evidence:
+        return self._evidence(widened(inputs, self.columns, self.mean, self.factors))
+
+    def _evidence(self, points: Array) -> Evidence:
+        """A shape is typical where one class claims it, and it lies near that class's middle."""
+        scores = (points @ self.coefficients).astype(np.float64)
+        apart = np.linalg.norm(points - self.centroids[scores.argmax(axis=1)], axis=1)
+        return Evidence(scores, scores.max(axis=1) - apart)
+
+    @classmethod
+    def fit(cls, rows: "_Rows", weights: Array, width: int) -> Self:
+        """Calibrate on a fold of the groups, with a fit on the others, and then fit on all."""
+        columns, factors = rows.scaling.weighted(weights)
+        points = widened(rows.inputs, columns, rows.scaling.mean[columns], factors)
+        sizes = np.bincount(rows.labels, minlength=rows.classes)
+        members = rows.labels == np.arange(rows.classes)[:, None]
+        centroids = (members / np.maximum(sizes, 1)[:, None]).astype(np.float32) @ points
+        kept = np.sort(np.argsort(-centroids[sizes > 0].var(axis=0), kind="stable")[:width])
+        points, centroids = points.take(kept, axis=1), centroids[:, kept]
+        middle = points.mean(axis=0)
+        points -= middle
+
+        targets = (members.T - members.mean(axis=1)).astype(np.float32)
+        held = np.isin(rows.groups, rows.held_groups)
+        early, coefficients = ridge.linear_fits(points, targets, held, _RIDGE)
+        scale = (
+            columns[kept],
+            rows.scaling.mean[columns[kept]] + middle / factors[kept],
+            factors[kept],
+        )
+        model = cls(Calibration.usual(_USUAL_SHARPNESS), *scale, coefficients, centroids - middle)
+        if not held.any():
+            return model
+        rest = members[:, ~held] / np.maximum(members[:, ~held].sum(axis=1), 1)[:, None]
+        unseen = replace(model, coefficients=early, centroids=np.float32(rest) @ points[~held])
+        calibration = model.calibration.fitted(unseen._evidence(points[held]), rows.labels[held])
+        return replace(model, calibration=calibration)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """What one regression learns from."""
+
+    inputs: Array
+    labels: Array
+    classes: int
+    groups: Array
+    held_groups: Array
+    scaling: Scaling
+
+
+@dataclass(frozen=True, eq=False)
+class DamageExperts:
+    gate: LinearRegression
+    broken: LinearRegression
+    coarse: LinearRegression
+    #: Added to the gate's logits, so that the number of copies in each condition does not count.
+    gate_offsets: Annotated[Array, "float64[conditions]"]
+    #: The log-odds of a broken query, before any sign.
+    readiness: float
+    #: The logarithm of the size in pixels below which a query may be coarse.
+    coarse_below: float
+
+    @classmethod
+    def fit(cls, training: Training, whole: KernelRegression, copies: DamagedCopies) -> Self | None:
+        """Return None unless every class has copies in every condition."""
+        table, originals = training.descriptors, np.unique(copies.rows)
+        classes = np.count_nonzero(whole.known)
+        for condition in (Condition.BROKEN, Condition.COARSE):
+            if (
+                len(np.unique(training.labels[copies.rows[copies.conditions == condition]]))
+                < classes
+            ):
+                return None
+        own = whole.inputs(table, originals)
+        # A copy has the size and the cells of its original.
+        seen = np.r_[columns_of(COPY_BLOCKS), SIZE_COLUMN : own.shape[1]]
+        cells = own[:, SIZE_COLUMN:][np.searchsorted(originals, copies.rows)]
+        inputs = np.vstack([own[:, seen], np.hstack([copies.features, cells])])
+        rows = np.r_[originals, copies.rows]
+        conditions = np.r_[np.full(len(originals), Condition.WHOLE), copies.conditions]
+        labels, groups = training.labels[rows], training.groups[rows]
+        lengths = [block.length for block in COPY_BLOCKS] + [1, *whole.columns.lengths]
+        held = _held_groups(training.labels[originals], training.groups[originals])
+
+        def regression(
+            among: Array, wanted: Array, count: int, weights: Array, width: int
+        ) -> LinearRegression:
+            some = inputs[among]
+            scaling = Scaling.fit(some[:: len(some) // _SAMPLED_FOR_SCALING + 1], lengths)
+            learned = _Rows(some, wanted[among], count, groups[among], held, scaling)
+            fitted = LinearRegression.fit(learned, weights / weights.sum(), width)
+            return replace(fitted, columns=seen[fitted.columns])  # Queries have every block.
+
+        is_coarse = conditions == Condition.COARSE
+        of_shape = np.r_[
+            [block.weight for block in COPY_BLOCKS], [0] * (len(lengths) - len(COPY_BLOCKS))
+        ]
+        return cls(
+            regression(
+                np.full(len(rows), True), conditions, len(Condition), of_shape, _GATE_FEATURES
+            ),
+            regression(~is_coarse, labels, training.classes, _weights(whole, _BROKEN), _FEATURES),
+            regression(is_coarse, labels, training.classes, _weights(whole, _COARSE), _FEATURES),
+            -np.log(np.bincount(conditions)),
+            _READINESS - _READINESS_PER_ERROR * (1 - whole.accuracy),
+            float(np.quantile(own[:, RESOLUTION_COLUMN].astype(float), 0.75) - np.log(_COARSER_BY)),
+        )
+
+    def blended(self, evidence: Evidence, inputs: Array, calibration: Calibration) -> Evidence:
+        """Blend the scores for whole shapes, whose ``calibration`` is given, with the others."""
+        shares, known = self.shares(evidence, inputs, calibration), np.isfinite(evidence.scores)
+        scores = np.where(known, evidence.scores, 0) * shares[:, [Condition.WHOLE]]
+        typicality = evidence.typicality
+        for own, expert in ((Condition.BROKEN, self.broken), (Condition.COARSE, self.coarse)):
+            found = expert.evidence(inputs)
+            scale = expert.calibration.sharpness / calibration.sharpness
+            scores += found.scores * scale * shares[:, [own]]
+            if len(expert.calibration.fits) and len(calibration.fits):
+                alike = _on_the_scale_of(calibration, found.typicality, expert.calibration)
+                is_own = shares.argmax(axis=1) == own
+                typicality = np.where(is_own, np.maximum(typicality, alike), typicality)
+        return Evidence(np.where(known, scores, -np.inf), typicality)
+
+    def shares(self, evidence: Evidence, inputs: Array, calibration: Calibration) -> Array:
+        """Return the probability of each `Condition` for each query."""
+        logits = self.gate.calibration.sharpness * self.gate.scores(inputs) + self.gate_offsets
+        strange = -np.log(np.nan_to_num(calibration.familiarity(evidence), nan=0.5) + 0.01)
+        surer = self.broken.scores(inputs).max(axis=1) - evidence.scores.max(axis=1)
+        case = self.readiness + logits[:, Condition.BROKEN] - logits[:, Condition.WHOLE]
+        broken = _logistic(case + _SURENESS_WEIGHT * surer + _STRANGENESS_WEIGHT * strange)
+        shortfall = self.coarse_below - inputs[:, RESOLUTION_COLUMN].astype(np.float64)
+        coarse = softmax(logits)[:, Condition.COARSE] * _logistic(shortfall / _RESOLUTION_BLUR)
+        return np.column_stack([(1 - broken) * (1 - coarse), broken * (1 - coarse), coarse])
+
+
+def _logistic(log_odds: Array) -> Array:
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+
+
+def _weights(whole: KernelRegression, factors: dict[str, float]) -> Array:
+    """Return the weights of the blocks that copies have, of the size and of the columns."""
+    names = [block.name for block in BLOCKS]
+    weights = [whole.weights[names.index(b.name)] * factors.get(b.name, 1) for b in COPY_BLOCKS]
+    return np.concatenate([weights, whole.weights[len(BLOCKS) - 1 :]])
+
+
+def _held_groups(labels: Array, groups: Array) -> Array:
+    """Return a quarter of the groups, but none that takes a class's last shape with it."""
+    fold = next(mixing.folds(labels, groups, 4))
+    lost = ~np.isin(labels[fold], np.delete(labels, fold))
+    return np.setdiff1d(groups[fold], groups[fold][lost])
+
+
+def _on_the_scale_of(whole: Calibration, typicality: Array, own: Calibration) -> Array:
+    """Map an expert's typicality so that its bar for unfamiliar shapes meets that of whole ones."""
+    low, middle = np.quantile(own.fits, [_UNFAMILIAR_COPIES, 0.5])
+    bar, usual = whole.bar, np.median(whole.fits)
+    return np.asarray(bar + (typicality - low) * (usual - bar) / max(middle - low, 1e-6) / 2)

@@ -1,0 +1,103 @@
+"""The kernel regression on whole shapes, and the choices that a training set settles for it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import add
+from typing import Annotated
+
+import numpy as np
+
+from shapeyard import texts
+from shapeyard.learning.combined import ridge, views
+from shapeyard.learning.combined.columns import Columns
+from shapeyard.learning.combined.ridge import NormalEquations
+from shapeyard.learning.combined.turned import TurnedShapes
+from shapeyard.learning.combined.views import Scaling
+from shapeyard.learning.confidence import Calibration, Evidence
+from shapeyard.learning.descriptors import Descriptors
+from shapeyard.learning.neighbours import squared_distances
+from shapeyard.learning.training import Training
+from shapeyard.parameters import Orientation
+from shapeyard.ragged import Array, take_rows
+
+BATCH = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRegression:
+    calibration: Calibration
+    view: Orientation
+    #: Whether the coefficients are mixed among related classes.
+    mixed: bool
+    columns: Columns
+    scaling: Scaling
+    #: The kernel is exp(−gamma · Σ weight · squared distance), over the blocks.
+    gamma: float
+    weights: Annotated[Array, "float64[blocks]"]
+    ridge: float
+    #: The features of the training shapes, or of a sample of them.
+    references: Annotated[Array, "float16[references, features]"]
+    coefficients: Annotated[Array, "float64[references, classes]"]
+    #: Which classes had training shapes.
+    known: Annotated[Array, "bool[classes]"]
+    #: The share of held-out training shapes that it got right.
+    accuracy: float
+    #: How much a near reference adds to a shape's typicality, beside its best score.
+    nearness_weight: float
+    #: Answers for shapes that lie otherwise than the training shapes, where the view sees that.
+    turned: TurnedShapes | None
+    #: What training decided, in sentences.
+    findings: Annotated[Array, "text[sentences]"]
+
+    def inputs(self, shapes: Descriptors, rows: Array) -> Array:
+        """Return these rows' features, with their cells after them."""
+        return self.columns.beside(take_rows(shapes.features, rows), take_rows(shapes.cells, rows))
+
+    def kernel(self, inputs: Array) -> Array:
+        return ridge.gaussian(add(*self._distances(inputs)), self.gamma)
+
+    def evidence_of(self, inputs: Array, held_out: Array | None = None) -> Evidence:
+        """Score the inputs. ``held_out`` stands in for the scores of the regression itself."""
+        blind, posed = self._distances(inputs)
+        kernel = ridge.gaussian(blind + posed, self.gamma)
+        scores = kernel @ self.coefficients if held_out is None else held_out
+        evidence = as_evidence(scores, kernel.max(axis=1), self.known, self.nearness_weight)
+        if self.turned is None:
+            return evidence
+        return self.turned.blended(evidence, ridge.gaussian(blind, self.gamma), posed)
+
+    def sums(self, training: Training, rows: Array) -> NormalEquations:
+        """Return the normal equations of these rows on the references."""
+        return reduce(
+            add,
+            (
+                NormalEquations.of(
+                    self.kernel(self.inputs(training.descriptors, batch)),
+                    ridge.targets(training.labels[batch], training.classes),
+                )
+                for batch in np.array_split(rows, len(rows) // BATCH + 1)
+            ),
+        )
+
+    def noting(self, sentence: str) -> "KernelRegression":
+        return replace(self, findings=texts.encode([*texts.decode(self.findings), sentence]))
+
+    def _distances(self, inputs: Array) -> list[Array]:
+        return [
+            squared_distances(self.scaling.apply(inputs, weights), points)
+            for weights, points in self._halves
+        ]
+
+    @cached_property
+    def _halves(self) -> list[tuple[Array, Array]]:
+        """The weights and the references' points, for the blocks blind to a turn and the rest."""
+        return [
+            (weights, self.scaling.apply(self.references, weights))
+            for weights in views.blind_and_posed(self.weights)
+        ]
+
+
+def as_evidence(scores: Array, nearest: Array, known: Array, nearness_weight: float) -> Evidence:
+    """A shape is typical where one class claims it, and a known shape lies near it."""
+    scores = np.where(known, scores, -np.inf)
+    return Evidence(scores, scores.max(axis=1) + nearness_weight * nearest)
