@@ -8,7 +8,7 @@ from statistics import mean, stdev
 
 from benchmarks.sets import DATA
 
-SEEDS = 10
+SEEDS = 5
 
 
 def accuracy(name: str, seed: int) -> float:

@@ -30,7 +30,7 @@ def check_bytes(size: int) -> None:
 
 
 class _Quiet:
-    """`warnings.catch_warnings` for threads: the first in starts it, the last out ends it."""
+    """Silences warnings for threads: the first in starts that, and the last out ends it."""
 
     def __init__(self) -> None:
         self._lock, self._users, self._stack = threading.Lock(), 0, ExitStack()

@@ -62,7 +62,7 @@ _CANVAS = 256
 
 
 def figure_mask(kind: str, seed: int) -> Array:
-    """One figure, in a random pose, size and direction."""
+    """Draw one figure, in a random pose, size and direction."""
     chance = random.Random(f"{kind} {seed}")
     figure = FIGURES[kind]
     turn = cmath.rect(chance.uniform(0.8, 1.2), chance.uniform(0, math.tau))
