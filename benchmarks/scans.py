@@ -87,7 +87,7 @@ def speed() -> None:
         return len([each.measures for each in find_objects(pixels)])
 
     def theirs(pixels: np.ndarray) -> int:
-        labels = measure.label(pixels < filters.threshold_otsu(pixels))
+        labels = measure.label(pixels <= filters.threshold_otsu(pixels))
         return len(measure.regionprops_table(labels, properties=_PROPERTIES)["area"])
 
     heading("From grey pixels to measures", "objects", "Shapeyard", "scikit-image", "times")
@@ -95,7 +95,7 @@ def speed() -> None:
         pixels, seconds = np.asarray(sheet(rows, columns, pitch).convert("L")), []
         for contender in (ours, theirs):
             start = time.process_time()
-            assert contender(pixels) == rows * columns
+            assert contender(pixels) == rows * columns, contender
             seconds.append(time.process_time() - start)
         if rows > 2:  # The first sheet only loads the kernels.
             row(f"{rows * columns:,}", *map(duration, seconds), f"{seconds[1] / seconds[0]:.1f}")

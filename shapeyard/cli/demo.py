@@ -26,9 +26,11 @@ def demo(
     Example: shapeyard demo
     """
     from shapeyard.datasets.synthetic import write_sample
+    from shapeyard.datasets.synthetic_scan import write_scan
     from shapeyard.workers.local import run
 
     sample = write_sample(out / _SAMPLE)
+    write_scan(out / "scan.jpg")
     print(f"The sample in {sample} is synthetic: its accuracy proves little.", file=sys.stderr)
     only_a_demo_is_there = (out / "summary.json").exists() and Summary.of(out).name == _SAMPLE
     with progress_bar() as progress:

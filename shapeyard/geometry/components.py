@@ -89,6 +89,13 @@ def components_of(mask: Array, *, diagonal: bool = True) -> Components:
     return Components((mask.shape[0], mask.shape[1]), runs, owners, areas, edges, boxes)
 
 
+def holes_of(mask: Array, largest: float = np.inf) -> Array:
+    """Return a mask of the background that cannot reach the frame, in holes up to an area."""
+    gaps = components_of(~mask, diagonal=False)
+    is_enclosed = ((gaps.boxes[:, :2] > 0) & (gaps.boxes[:, 2:] < mask.shape)).all(axis=1)
+    return gaps.mask_of(is_enclosed & (gaps.areas <= largest))
+
+
 @kernel()
 def _count_runs(pixels: Array, counts: Array) -> None:
     for row in range(len(pixels)):

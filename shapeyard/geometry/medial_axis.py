@@ -17,7 +17,7 @@ from shapeyard.ragged import Array
 MAX_GRID_PIXELS = 2**23
 
 
-class Grid(NamedTuple):
+class SkeletonGrid(NamedTuple):
     """The largest component, drawn on the grid on which its skeleton is found."""
 
     canvas: Canvas
@@ -48,17 +48,17 @@ class MedialAxis(NamedTuple):
     zones: Array
 
 
-def grid_of(outlines: Outlines) -> Grid:
+def grid_of(outlines: Outlines) -> SkeletonGrid:
     """Draw the largest component, on a coarser grid if it is huge."""
     canvas, chains = draw_body(outlines)
     if canvas.mask.size <= MAX_GRID_PIXELS:
-        return Grid(canvas, chains)
+        return SkeletonGrid(canvas, chains)
     factor = math.ceil(math.sqrt(canvas.mask.size / MAX_GRID_PIXELS))
     coarse = trace(_shrunk(canvas.mask, factor))
-    return Grid(*draw_body(coarse), factor, canvas.origin + factor // 2)
+    return SkeletonGrid(*draw_body(coarse), factor, canvas.origin + factor // 2)
 
 
-def medial_axis(grid: Grid, cuts: Array) -> MedialAxis:
+def medial_axis(grid: SkeletonGrid, cuts: Array) -> MedialAxis:
     """Return the skeleton pruned by contour partitioning (Bai, Latecki and Liu).
 
     ``cuts`` are sorted indices into the outer contour. They cut it into arcs, and each hole is an

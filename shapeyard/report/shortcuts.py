@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from shapeyard.geometry.contour import Outlines
 from shapeyard.geometry.measures import Measures
@@ -18,9 +19,10 @@ _CHANCE = 0.01
 #: It matters where two classes' shares lie this far apart, or their sizes by that factor, and
 #: where the classes explain this share of the variation.
 _SHARES_APART, _SIZES_APART, _EXPLAINED = 0.25, 1.5, 0.15
-#: An outline is ragged if this share of it is longer than its chords by that much.
-_RAGGED_SHARE, _WINDING = 0.25, 1.15
-_STEP, _CHORD = 2, 12
+#: An outline is ragged if, along this share of it, it turns both ways by that angle.
+_RAGGED_SHARE, _TURN = 0.2, np.radians(35)
+#: Turns lie between chords of this many steps, and are compared within that many.
+_CHORD, _STRETCH = 3, 10
 
 
 def shortcuts(shapes: Descriptors, labels: Array, classes: Array) -> Iterator[str]:
@@ -81,11 +83,15 @@ def _classes_apart(
 
 
 def _is_ragged(outlines: Outlines) -> bool:
-    """Return whether an outline winds in many places, and not only at a few corners."""
+    return _winding_share(outlines) > _RAGGED_SHARE
+
+
+def _winding_share(outlines: Outlines) -> float:
+    """Return the share of an outline that zigzags. A tip or a corner turns only one way."""
     points = outlines.points(0) @ (1j, 1)
-    if len(points) < 8 * _CHORD:
-        return False
-    steps = np.abs(np.roll(points, -_STEP) - points)
-    along = sum(np.roll(steps, -start) for start in range(0, _CHORD, _STEP))
-    chords = np.abs(np.roll(points, -_CHORD) - points)
-    return bool(np.mean(along > _WINDING * chords) > _RAGGED_SHARE)
+    if len(points) < 10 * _STRETCH:
+        return 0.0
+    chords = np.roll(points, -_CHORD) - points
+    turns = np.angle(np.roll(chords, -_CHORD) * chords.conj())
+    stretches = sliding_window_view(np.append(turns, turns[: _STRETCH - 1]), _STRETCH)
+    return float(np.mean((stretches.max(axis=1) > _TURN) & (stretches.min(axis=1) < -_TURN)))

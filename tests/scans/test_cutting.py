@@ -62,6 +62,20 @@ def test_a_translucent_rim_and_a_pale_object_stay_while_a_shadow_does_not():
     assert overlap(found_mask(photographed(np.maximum(SEEDS, shadow))), SEEDS) > 0.94
 
 
+@pytest.mark.parametrize("light", ["vignette", "round field"])
+@pytest.mark.parametrize("size", [1, 2])
+def test_dark_corners_do_not_make_the_field_the_shape(light, size):
+    mask = laid(SEEDS.shape, (known.ellipse(70, 45) * size, 140, 175, 20))
+    reach = np.hypot(ROWS * 140, COLUMNS * 175) / 170
+    lit = np.exp(-1.1 * reach**2) if light == "vignette" else np.where(reach < 1, 1, 0.05)
+    assert overlap(found_mask(photographed(mask, light=lit), objects="one"), mask) > 0.97
+
+
+def test_small_like_objects_beside_a_large_one_are_no_dust():
+    seeds = [(known.ellipse(26, 16), 40 + 35 * (n // 4), 330 + 40 * (n % 4), n) for n in range(24)]
+    assert len(find_objects(laid((300, 500), (known.ellipse(260, 200), 150, 150, 0), *seeds))) == 25
+
+
 def test_objects_may_lie_on_both_sides_of_a_grey_ground():
     assert len(find_objects(photographed(SEEDS * np.sign(COLUMNS - 0.05), 40, 128))) == 12
 
@@ -85,6 +99,7 @@ def with_marks(*marks):
         "ticks": lambda: [pen.rectangle((x, 176, x + 1, 187), 1) for x in (20, 199)],
         "caption": lambda: pen.text((90, 160), "200 um", 1, font_size=14),
         "card": lambda: pen.rectangle((15, 125, 105, 180), 1),
+        "ruler card": lambda: pen.rectangle((10, 150, 230, 180), 1),
         "turned card": lambda: pen.regular_polygon((185, 150, 32), 4, 17, 1),
     }
     for mark in marks:
@@ -94,7 +109,8 @@ def with_marks(*marks):
 
 @pytest.mark.parametrize("as_mask", [False, True])
 @pytest.mark.parametrize(
-    "marks", ["strip", "corner", "bar", "bar,ticks,caption", "card", "turned card,strip"]
+    "marks",
+    ["strip", "corner", "bar", "bar,ticks,caption", "card", "ruler card", "turned card,strip"],
 )
 def test_a_strip_a_bar_or_a_card_neither_joins_a_shape_nor_replaces_it(marks, as_mask):
     mask = with_marks(*marks.split(","))

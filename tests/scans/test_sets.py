@@ -11,6 +11,7 @@ from shapeyard.cli.inspect import inspect
 from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.inspection import inspect_dataset
 from shapeyard.datasets.options import Reading
+from shapeyard.datasets.synthetic_scan import write_scan
 from shapeyard.errors import DatasetError, ShapeyardError
 from shapeyard.inference.queries import classify
 from shapeyard.report.one_shape import read_one
@@ -155,3 +156,9 @@ def test_a_table_labels_objects_by_item_and_the_report_shows_doubtful_cuts(tmp_p
     assert [row["label"] for row in found[16:23]] == ["seed"] * 4 + ["star"] * 3
     page = (tmp_path / "result/report.html").read_text()
     assert re.search(r'src="data:image/jpeg[^>]*><figcaption><bdi>a\.png\W+24</bdi>', page)
+
+
+def test_the_demos_scan_gives_its_twelve_figures(tmp_path):
+    found = inspected(write_scan(tmp_path / "scan.jpg"))
+    assert found.shapes == 12
+    assert "1 scale bar" in found.notes[-1]

@@ -16,7 +16,7 @@ _STROKE = 28
 #: What is thinner than this is a pen's mark, and what is thicker than that is none.
 _THIN, _THICK = 4.5, 18
 #: The strokes of a character lie within this many lengths of the longest, and are fewer than that.
-_CHARACTER_SPAN, _MOST_STROKES = 2.3, 16
+_CHARACTER_SPAN, _MOST_STROKES = 1.8, 16
 #: From this many on, things of any form are a crowd.
 _MANY = 6
 #: Among thin things, one with this share of the area is a trunk and the others its limbs.

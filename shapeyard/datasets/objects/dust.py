@@ -9,6 +9,9 @@ from shapeyard.ragged import Array
 _SPECK = 0.01
 #: So is what lies below this share and below that many pixels, and all below the last.
 _CRUMB, _CRUMB_PIXELS, _LEAST_PIXELS = 1 / 15, 300, 9
+#: Small things of this many pixels are objects if they make up that share of the area, and that
+#: share of them is alike.
+_CROWD_PIXELS, _CROWD_SHARE, _CROWD_ALIKE = 40, 0.04, 0.8
 #: Beside one solid specimen, what is below this share of its area is no part of it.
 _STRAY = 0.05
 #: The squared outline of a solid specimen is below this many times its area. A square's is 16.
@@ -21,8 +24,19 @@ def typical_area(areas: Array) -> float:
     return float(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
 
 
-def least_object_area(typical: float) -> float:
-    """Return the area below which a component is dust, among objects of a typical area."""
+def least_object_area(areas: Array) -> float:
+    """Return the area below which components of these areas are dust."""
+    least = _least_beside(typical_area(areas))
+    small = areas[(areas < least) & (areas >= _CROWD_PIXELS)]
+    if small.sum() >= _CROWD_SHARE * areas.sum():
+        # Many like things beside a large one, such as seeds beside their leaf, are no dust.
+        usual = typical_area(small)
+        if np.mean((small > usual / 2) & (small < 2 * usual)) >= _CROWD_ALIKE:
+            return _least_beside(usual)
+    return least
+
+
+def _least_beside(typical: float) -> float:
     least = max(_SPECK * typical, min(_CRUMB * typical, _CRUMB_PIXELS), _LEAST_PIXELS)
     return min(least, typical)
 

@@ -3,23 +3,16 @@
 import numpy as np
 
 from shapeyard.datasets.pixels.grid import dilated
-from shapeyard.geometry.components import components_of
+from shapeyard.geometry.components import holes_of
 from shapeyard.ragged import Array
 
 #: A line may have gaps of twice this share of the image's shorter side, and of two pixels.
 _GAP_SHARE = 1 / 600
 
 
-def holes_of(mask: Array, largest: float = np.inf) -> Array:
-    """Return a mask of the background that cannot reach the frame, up to an area."""
-    gaps = components_of(~mask, diagonal=False)
-    is_enclosed = ((gaps.boxes[:, :2] > 0) & (gaps.boxes[:, 2:] < mask.shape)).all(axis=1)
-    return gaps.mask_of(is_enclosed & (gaps.areas <= largest))
-
-
-def without_holes(mask: Array, largest: float = np.inf) -> Array:
-    """Return a mask with its holes filled, up to an area."""
-    return np.asarray(mask | holes_of(mask, largest))
+def without_holes(mask: Array) -> Array:
+    """Return a mask with its holes filled."""
+    return np.asarray(mask | holes_of(mask))
 
 
 def filled(mask: Array) -> Array:

@@ -1,19 +1,19 @@
 """Sorting what stands out in an image into objects, dust and marks."""
 
 from collections import Counter
-from functools import cached_property
 
 import numpy as np
 
 from shapeyard.datasets.objects import marks
 from shapeyard.datasets.objects.counting import Count, count_of
 from shapeyard.datasets.objects.cracks import whole_specimens
-from shapeyard.datasets.objects.dust import least_object_area, least_piece_area, typical_area
+from shapeyard.datasets.objects.dust import least_object_area, least_piece_area
 from shapeyard.datasets.objects.filling import filled
 from shapeyard.datasets.options import Decoding
 from shapeyard.datasets.pixels.foreground_mask import ForegroundMask
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.components import components_of
+from shapeyard.geometry.lazy import lazy
 from shapeyard.ragged import Array
 
 SPECK, STRIP, SCALE_BAR, CARD = "speck", "scanner's strip", "scale bar", "card"
@@ -26,6 +26,8 @@ class Inventory:
 
     def __init__(self, shown: ForegroundMask, decoding: Decoding) -> None:
         self._min_area = decoding.cutting.min_area
+        # In masks of characters, a rectangle is a stroke.
+        self._has_cards = not (decoding.in_pieces and shown.contrast is None)
         self.is_filled = bool(decoding.cutting.fill_holes)
         self.shown = shown._replace(mask=filled(shown.mask)) if self.is_filled else shown
         self.components = components = components_of(self.shown.mask)
@@ -54,40 +56,37 @@ class Inventory:
         self.left_out[kind] += int(np.count_nonzero(which))
         self.kept &= ~which
 
-    @cached_property
+    @lazy
     def cards(self) -> Array:
         """The cards, which are objects under ``each`` and otherwise left out."""
-        if np.count_nonzero(self.kept) < 2:
+        if np.count_nonzero(self.kept) < 2 or not self._has_cards:
             return np.zeros_like(self.kept)
         cards = marks.find_cards(self.components, self.kept)
         if cards.any():
             # Half of a cracked rectangle is no card.
-            least = least_object_area(self.components.areas[cards].min())
+            least = least_object_area(self.components.areas[cards])
             for group in self._groups(self.kept & (self.components.areas >= least)):
                 cards[group] &= len(group) == 1
         return cards
 
-    @cached_property
-    def typical_area(self) -> float:
-        """The area of a typical object."""
-        return typical_area(self.components.areas[self.kept & ~self.cards])
-
-    @cached_property
+    @lazy
     def least_area(self) -> float:
         """The area of the smallest object."""
-        return least_object_area(self.typical_area) if self._min_area is None else self._min_area
+        if self._min_area is not None:
+            return self._min_area
+        return least_object_area(self.components.areas[self.kept & ~self.cards])
 
-    @cached_property
+    @lazy
     def objects(self) -> Array:
         """The components that are no dust."""
         return np.asarray(self.kept & (self.components.areas >= self.least_area))
 
-    @cached_property
+    @lazy
     def specimens(self) -> list[list[int]]:
         """The objects but the cards, with the pieces of a cracked one together."""
         return self._groups(self.objects & ~self.cards)
 
-    @cached_property
+    @lazy
     def pieces(self) -> Array:
         """The components that make up the shape, if the image holds one."""
         pieces, areas = self.kept & ~self.cards, self.components.areas
@@ -101,7 +100,7 @@ class Inventory:
             large[group] = large[group].any()
         return np.asarray(pieces & large)
 
-    @cached_property
+    @lazy
     def count(self) -> Count:
         """Whether the image holds one shape or several."""
         if np.count_nonzero(self.kept) == 1:

@@ -3,12 +3,15 @@
 import numpy as np
 
 from shapeyard.datasets.objects.filling import without_holes
+from shapeyard.datasets.pixels.grid import dilated
 from shapeyard.datasets.pixels.strips import STRIP_DEPTH
 from shapeyard.geometry.components import Components
 from shapeyard.ragged import Array
 
 #: A bar or a scrap of a strip is this many times as long as it is thick, and that many pixels.
 _ELONGATION, _LEAST_LENGTH = 10, 20
+#: A shorter hairline is a bristle.
+_BAR_PIXELS = 60
 #: A picture has at most this many bars, and as many cards. More are its specimens.
 _MOST_MARKS = 2
 #: Only this many of the largest components are tried as cards.
@@ -17,8 +20,14 @@ _TRIED = 12
 _SPECIMEN_SHARE, _SPECIMEN_PIXELS = 0.02, 16
 #: Strokes of one pen differ in thickness by less than this factor.
 _SAME_PEN = 1.7
+#: A stroke is at most this many times as large as the rest of its character, but for a dot.
+_LONGEST_STROKE = 3
 #: The squared outline of a dot is below this many times its area, and a slim specimen's above that.
 _SQUAT, _SLIM = 24, 40
+#: The outline of a straight thing is within this many heights plus widths of its box.
+_STRAIGHT = 2.2
+#: A character that is drawn with a mouse has fewer strokes.
+_MOST_STROKES = 8
 #: A card fills this share of its rectangle, comes within that share of its shorter side of each
 #: corner, and has sides of that many pixels.
 _CARD_FILL, _CARD_CORNER, _CARD_SIDE = 0.88, 0.17, 10
@@ -61,13 +70,12 @@ def find_scale_bars(components: Components, among: Array, exact: bool) -> tuple[
             others &= ~caption
         else:
             caption[:] = False
-        # Among slim specimens, one may happen to lie straight.
-        is_usual = (
-            np.count_nonzero(components.edges[others] ** 2 > _SLIM * components.areas[others]) > 2
-        )
-        if others.any() and not _is_stroke(
-            components, bar, others, anywhere=bool(exact or is_usual)
-        ):
+        # Among straight, slim specimens, one may happen to lie level.
+        is_straight = components.edges <= _STRAIGHT * sides.sum(axis=1)
+        is_slim = components.edges**2 > _SLIM * components.areas
+        is_usual = np.count_nonzero(others & is_straight & is_slim) > _MOST_MARKS
+        anywhere = bool(is_usual or (exact and np.count_nonzero(others) < _MOST_STROKES))
+        if others.any() and not _is_stroke(components, bar, others, anywhere):
             captions |= caption
         else:
             return np.zeros_like(bars), np.zeros_like(bars)
@@ -111,9 +119,15 @@ def _is_stroke(components: Components, mark: int, others: Array, anywhere: bool)
         # A dot is as wide as the pen, and smaller than the stroke that it belongs to.
         is_long = components.edges**2 >= _SQUAT * components.areas
         others, pen = others & is_long & (components.areas > 2 * area), np.sqrt(area)
-    ratios = (components.thicknesses[others] + 1) / (pen + 1)
-    is_near = gaps_from(components, mark)[others] <= 3 * pen
-    return bool(((ratios > 1 / _SAME_PEN) & (ratios < _SAME_PEN) & (is_near | anywhere)).any())
+    elif area > _LONGEST_STROKE * components.areas[others].sum():
+        others = others & (components.edges**2 < 1.5 * _SQUAT * components.areas)  # Only a dot.
+    ratios = (components.thicknesses + 1) / (pen + 1)
+    is_near = gaps_from(components, mark) <= 3 * pen
+    alike = others & (ratios > 1 / _SAME_PEN) & (ratios < _SAME_PEN) & (is_near | anywhere)
+    # A body with thin limbs is as thick as a pen on average, but holds a much larger square.
+    reach = round(0.75 * pen) + 1
+    masks = (components.cut_out(number, margin=1)[0] for number in np.flatnonzero(alike).tolist())
+    return any(dilated(~mask, reach).all() for mask in masks)
 
 
 def _is_bar(mask: Array) -> bool:
@@ -123,7 +137,9 @@ def _is_bar(mask: Array) -> bool:
     thickness = np.count_nonzero(filled >= length - 2)
     ragged = np.count_nonzero((filled > length / 2) & (filled < length - 2))
     is_plain = 2 * ragged <= min(int(thickness), 2) and filled.sum() <= 1.6 * length * thickness
-    return bool(is_plain and 0 < _ELONGATION * thickness <= length)
+    return bool(
+        is_plain and _ELONGATION * thickness <= length and thickness * length >= _BAR_PIXELS
+    )
 
 
 def _caption_of(components: Components, bar: int) -> Array:
@@ -140,6 +156,8 @@ def _caption_of(components: Components, bar: int) -> Array:
 def _is_rectangle(components: Components, number: int) -> bool:
     """Return whether a component, with its holes filled, fills a rectangle out to the corners."""
     mask, _ = components.cut_out(number, margin=1)
+    if max(mask.shape) > _LEAST_LENGTH and np.count_nonzero(~mask[1:-1, 1:-1]) <= 4:
+        return bool(min(mask.shape) > 4)  # It lacks only its corners, as a short bar does.
     rows = np.flatnonzero(mask.any(axis=1))
     firsts, lasts = mask.argmax(axis=1)[rows], len(mask.T) - 1 - mask[:, ::-1].argmax(axis=1)[rows]
     points = np.concatenate([firsts + 1j * rows, lasts + 1j * rows])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.datasets.objects.filling import holes_of
 from shapeyard.geometry.chain_code import flat_steps
+from shapeyard.geometry.components import holes_of
 from shapeyard.geometry.hull import hull_of
 from shapeyard.ragged import Array
 

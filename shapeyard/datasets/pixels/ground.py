@@ -13,7 +13,7 @@ _SAMPLES = 80**2
 #: A sample is ground within this many times the typical error, and always within that many levels.
 _TOLERANCE, _LEAST_TOLERANCE = 4.0, 3.0
 #: The surface is given freedom step by step, so that it follows the light and not the objects.
-_DEGREES = (0, 2, 2, 2, 4, 4, 4, 6, 6)
+_DEGREES = (2, 2, 2, 4, 4, 4, 6, 6)
 _STIFFNESS = 1e-4
 _TRIMMING_STEPS = 10
 
@@ -48,7 +48,7 @@ def fit_ground(planes: list[Array], guess: Array | None) -> Ground:
 
     fitted = np.broadcast_to(np.median(values[seen], axis=0), values.shape)
     is_even = np.quantile(np.abs(values - fitted)[seen], 0.95) < _LEAST_TOLERANCE
-    for degree in _DEGREES[:1] if is_even else _DEGREES:
+    for degree in (0,) if is_even else _DEGREES:
         if degree:
             fitted = _surface(_terms(height, width, degree), values, seen)
         errors = np.abs(values - fitted).max(axis=1)

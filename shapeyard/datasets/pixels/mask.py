@@ -1,11 +1,14 @@
 """From the pixels of any image to a mask of what stands out from its ground."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from shapeyard.datasets.options import Decoding, Foreground
 from shapeyard.datasets.pixels.edge import drawing_within_edge
+from shapeyard.datasets.pixels.field_of_view import extended, field_of_view
 from shapeyard.datasets.pixels.foreground_mask import ForegroundMask
-from shapeyard.datasets.pixels.grid import bounding_box, is_rectangle, solid, thinned_out, varies
+from shapeyard.datasets.pixels.grid import border, bounding_box, is_rectangle, thinned_out, varies
 from shapeyard.datasets.pixels.label_images import Likeness, as_label_image
 from shapeyard.datasets.pixels.photograph import segment
 from shapeyard.datasets.pixels.polarity import clear_foreground, fits_the_set, foreground
@@ -25,6 +28,8 @@ _LEAST_SIDE = 32
 #: Two tones that lie this many standard deviations apart are a drawing's, and not a scene's.
 _TWO_TONES = 6.5
 _LITTLE_GROUND = 0.25
+#: The last guess at the ground, for a large object that is as dark as the shaded corners.
+_MARGIN = np.pad(np.zeros((10, 10), bool), 1, constant_values=True)
 _SAMPLE_PIXELS = 2**19
 
 
@@ -51,7 +56,7 @@ def mask_of(raster: Raster, decoding: Decoding) -> ForegroundMask:
             # Editors also make a mask's white transparent, whichever side that is.
             stencil = clear_foreground(opaque) is Foreground.DARK
             return ForegroundMask(~opaque if stencil else opaque)
-        planes = [_extended(plane[rows, columns], inside) for plane in planes]
+        planes = [extended(plane[rows, columns], inside) for plane in planes]
         origin = rows.start, columns.start
     shown = _foreground_of(planes, decoding)
     return shown._replace(origin=(origin[0] + shown.origin[0], origin[1] + shown.origin[1]))
@@ -62,6 +67,14 @@ def _foreground_of(planes: list[Array], decoding: Decoding) -> ForegroundMask:
         return _at_threshold(brightness(planes), threshold, decoding)
     if min(planes[0].shape) < _LEAST_SIDE or all(map(is_mask, planes)):
         return _split_in_two(planes, decoding)
+    if decoding.foreground is not Foreground.LIGHT and (field := field_of_view(planes)) is not None:
+        with suppress(UnusableShapeError):  # An empty disc is a shape itself.
+            within = Decoding(foreground=decoding.foreground, cutting=decoding.cutting)
+            return _of_photograph([extended(plane, field) for plane in planes], within)
+    return _of_photograph(planes, decoding)
+
+
+def _of_photograph(planes: list[Array], decoding: Decoding) -> ForegroundMask:
     sample = [np.ascontiguousarray(thinned_out(plane, _SAMPLE_PIXELS)) for plane in planes]
     is_small = min(planes[0].shape) < 2 * _LEAST_SIDE
     try:
@@ -80,13 +93,18 @@ def _foreground_of(planes: list[Array], decoding: Decoding) -> ForegroundMask:
     # Ink that is cropped tightly runs along the frame, where a photograph shows its ground.
     if decoding.cropped and is_drawing():
         return _split_in_two(planes, decoding)
-    # Objects along the frame can make the ground look like the shape.
-    may_be_reversed = decoding.foreground is Foreground.AUTO and np.mean(ground) < _LITTLE_GROUND
-    for guess in [ground, ~ground] if may_be_reversed else [ground]:
+    guesses = [ground]
+    if decoding.foreground is Foreground.AUTO and np.mean(ground) < _LITTLE_GROUND:
+        guesses.append(~ground)  # Objects along the frame can make the ground look like the shape.
+    for guess in guesses:
         try:
             return segment(planes, guess, decoding)
         except UnusableShapeError as error:
             failure = error
+    with suppress(UnusableShapeError):
+        shown = segment(planes, _MARGIN, decoding)
+        if not border(shown.mask).any():
+            return shown
     # A close crop of a translucent animal has hardly any ground, but is no scene.
     if is_small or decoding.in_pieces or is_drawing():
         return _split_in_two(planes, decoding)
@@ -119,9 +137,3 @@ def _at_threshold(grey: Array, threshold: float, decoding: Decoding) -> Foregrou
 def is_cut_out(raster: Raster) -> bool:
     """Return whether part of the picture is transparent, and part is not."""
     return raster.alpha is not None and bool(raster.alpha.min() < raster.alpha.max() / 2)
-
-
-def _extended(plane: Array, sheet: Array) -> Array:
-    """Carry the tone of the sheet's rim on to the corners of the box."""
-    rim = sheet & ~np.pad(solid(sheet), 1)
-    return np.where(sheet, plane, np.quantile(plane[rim], 0.5, method="lower"))

@@ -11,7 +11,7 @@ from shapeyard.geometry.components import components_of
 from shapeyard.ragged import Array
 
 #: An edge is sharp where it makes this share of its rise within the width of the blur.
-_SHARP_RISE = 0.5
+_SHARP_RISE = 0.6
 #: A pale part has this share of its outer edge sharp.
 _SHARP_SHARE = 0.5
 _LEAST_PALE_PIXELS = 12

@@ -90,7 +90,14 @@ def _light_is_likelier(light: Array, cropped: bool) -> bool:
     # The lesser side is the ink, unless it is the scraps that thick ink leaves along the edges.
     lesser, mask = (lighter, light) if lighter.area <= darker.area else (darker, ~light)
     at_the_edges = lesser.border > max(lesser.area, min(2 * lesser.area, 0.3))
+    at_the_edges &= lesser.spans or not _has_an_inside(mask)
     return (lesser is lighter) != (at_the_edges and _in_more_pieces(mask))
+
+
+def _has_an_inside(mask: Array) -> bool:
+    """Return whether a tenth of a mask lies well within the image, away from every edge."""
+    rows, columns = (slice(size // 4, size - size // 4) for size in mask.shape)
+    return bool(10 * np.count_nonzero(mask[rows, columns]) > np.count_nonzero(mask))
 
 
 def _in_more_pieces(mask: Array) -> bool:

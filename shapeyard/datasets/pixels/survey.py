@@ -124,7 +124,7 @@ def _is_in_pieces(survey: Survey, cropped: bool) -> bool:
 
 
 def _is_of_sheets(counts: Counter[Count]) -> bool:
-    return 2 * counts[Count.SEVERAL] >= counts.total() > 0
+    return 2 * counts[Count.SEVERAL] > counts.total()
 
 
 def require_clear_objects(survey: Survey, decoding: Decoding) -> None:
@@ -135,8 +135,10 @@ def require_clear_objects(survey: Survey, decoding: Decoding) -> None:
     is_recut = bool(cutting.fill_holes) or (cutting.threshold, cutting.min_area) != (None, None)
     is_recut |= decoding.foreground is not Foreground.AUTO
     if not (is_settled or is_recut) and unclear > _FEW * survey.counts.total():
+        total = survey.counts.total()
+        images = f"{unclear} of the {total} images looked at" if total > 1 else "the image"
         raise DatasetError(
-            f"{unclear} of {survey.counts.total()} images looked at could hold several objects "
+            f"{images} could hold several objects "
             "(pass --objects each) or one shape in pieces (pass --objects one)"
         )
 
