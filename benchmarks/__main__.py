@@ -7,7 +7,7 @@ from pathlib import Path
 
 SPEED = ["kernels", "network", "interfaces", "scans"]
 OTHERS = ["accuracy", "contour_paper", "thresholds", "scale", "routes", "million", "soak"]
-OTHERS += ["exploring", "exploring_scale"]
+OTHERS += ["exploring", "exploring_steps", "exploring_scale"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", help=f"any of {SPEED + OTHERS}; by default {SPEED}")

@@ -36,7 +36,7 @@ def main(folder: Path | None = None) -> None:
 def groups_and_retrieval() -> None:
     columns = "classes", "morphotypes", "AMI", "AMI, number given", "bull's-eye, %"
     heading("Morphotypes and similar", "set", *columns)
-    for name in (MPEG7, LEAVES, KIMIA, DIGITS, HEARTS, CELLS, PLANKTON):
+    for name in (MPEG7, LEAVES, KIMIA, DIGITS, HEARTS, CELLS):
         table, labels = _table(name)
         found = []
         for seed in SEEDS:
@@ -44,18 +44,20 @@ def groups_and_retrieval() -> None:
             free, fixed = (morphotypes(space, k)[space.points] for k in (None, labels.max() + 1))
             sizes = np.bincount(labels)[labels]
             nearest, _ = gallery.nearest(table.features, 2 * sizes.max())
-            hits = (labels[nearest] == labels[:, None]) & (range(nearest.shape[1]) < 2 * sizes[:, None])
+            hits = (labels[nearest] == labels[:, None]) & (
+                range(nearest.shape[1]) < 2 * sizes[:, None]
+            )
             scores = (adjusted_mutual_info_score(labels, each) for each in (free, fixed))
             found.append((free.max() + 1, *scores, 100 * np.mean(hits.sum(axis=1) / sizes)))
         row(name, labels.max() + 1, *map(_spread, np.transpose(found), (0, 3, 3, 1)))
 
 
-def labelling_a_tenth() -> None:
+def labelling_a_tenth(names: tuple[str, ...] = (MPEG7, DIGITS, CELLS, PLANKTON)) -> None:
     """The rounds are of equal size. Accuracy is that on the shapes which were not labelled."""
     heading("Labelling a tenth, %", "set", "labels", "random", "asked at once", "three rounds")
-    for name in (MPEG7, DIGITS, CELLS, PLANKTON, LEAVES):
+    for name in names:
         count, found = len(_table(name)[1]), []
-        for seed in SEEDS:
+        for seed in SEEDS[:3]:
             space, doubt = _space(name, seed)[1], np.ones(count)
             first = ranked_rows(ask_ranks(space, np.zeros(count, bool), doubt))
             chance = np.random.default_rng(seed).permutation(count)[: len(first)]
@@ -64,14 +66,16 @@ def labelling_a_tenth() -> None:
                 labelled[ranked_rows(ask_ranks(space, labelled, doubt))[: len(share)]] = True
                 accuracy, answers = _trained_on(name, np.flatnonzero(labelled), seed)
                 doubt = doubts(answers)
-            found.append([*(_trained_on(name, rows, seed)[0] for rows in (chance, first)), accuracy])
+            found.append(
+                [*(_trained_on(name, rows, seed)[0] for rows in (chance, first)), accuracy]
+            )
         row(name, len(first), *map(_spread, np.transpose(found), (1, 1, 1)))
 
 
 def odd_shapes() -> None:
     """Add one odd shape to every twenty: clumps, fragments, bad cuts and strays in equal parts."""
     heading("Odd shapes", "set", "AUROC", "average precision")
-    for name in (MPEG7, LEAVES, DIGITS, HEARTS, CELLS):
+    for name in (LEAVES, HEARTS, CELLS, MPEG7):
         masks, found = sets.masks(sets.DATA / name)[0], []
         strays = sets.masks(sets.DATA / (CELLS if name == MPEG7 else KIMIA))[0]
         for seed in SEEDS[:3]:
@@ -84,14 +88,18 @@ def odd_shapes() -> None:
             gallery, space = _embedded(table, seed)
             scores = oddness(space, table.features, gallery.embedding)[space.points]
             is_odd = np.arange(len(table)) >= len(masks)
-            found.append([score(is_odd, scores) for score in (roc_auc_score, average_precision_score)])
+            found.append(
+                [score(is_odd, scores) for score in (roc_auc_score, average_precision_score)]
+            )
         row(name, *map(_spread, np.transpose(found), (2, 2)))
 
 
 def _clump(a: Array, b: Array) -> Array:
     """Push two shapes together from the side until they touch."""
     height = max(len(a), len(b))
-    a, b = (np.pad(m, (((height - len(m)) // 2, (height - len(m) + 1) // 2), (0, 0))) for m in (a, b))
+    a, b = (
+        np.pad(m, (((height - len(m)) // 2, (height - len(m) + 1) // 2), (0, 0))) for m in (a, b)
+    )
     left = np.pad(a, ((0, 0), (0, b.shape[1])))
     for gap in range(a.shape[1], -1, -2):
         right = np.pad(b, ((0, 0), (gap, a.shape[1] - gap)))
@@ -110,7 +118,9 @@ def _trained_on(name: str, rows: Array, seed: int) -> tuple[float, Answers]:
     table, truth = _table(name)
     labels = np.full(len(truth), UNLABELLED)
     classes, labels[rows] = np.unique(truth[rows], return_inverse=True)
-    training = Training(table, labels, _originals(name), np.sort(rows), len(classes), Learning(seed=seed))
+    training = Training(
+        table, labels, _originals(name), np.sort(rows), len(classes), Learning(seed=seed)
+    )
     answers = classifier_type("combined").fit(training).answer(table, top=2)
     return 100 * np.mean((classes[answers.labels[:, 0]] == truth)[labels == UNLABELLED]), answers
 

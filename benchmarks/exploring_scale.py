@@ -2,7 +2,6 @@
 
 import csv
 import os
-
 from pathlib import Path
 
 from sklearn.metrics import adjusted_mutual_info_score
@@ -19,7 +18,9 @@ def main(folder: Path) -> None:
     for shapes in (10_000, 100_000):
         dataset, out = sets.distorted_set(folder, shapes, CLASSES), folder / f"explored-{shapes}"
         before = sum(os.times()[2:4])
-        run = shapeyard("run", dataset, "--labels-from", "none", "--out", out, "--overwrite", "--json", "--processes", 1)
+        run = shapeyard(
+            "run", dataset, "--labels-from", "none", "--out", out, "--overwrite", "--json"
+        )
         seconds = sum(os.times()[2:4]) - before
         with (out / "predictions.csv").open(encoding="utf-8", newline="") as file:
             rows = list(csv.DictReader(file))
@@ -27,4 +28,11 @@ def main(folder: Path) -> None:
         score = adjusted_mutual_info_score(kinds, [each["morphotype"] for each in rows])
         page = (out / "review.html").stat().st_size / 1e6
         found = run.document["morphotypes"]
-        row(f"{shapes:,}", f"{seconds:.0f}", f"{run.peak_mb:,.0f}", f"{page:.1f}", found, f"{score:.2f}")
+        row(
+            f"{shapes:,}",
+            f"{seconds:.0f}",
+            f"{run.peak_mb:,.0f}",
+            f"{page:.1f}",
+            found,
+            f"{score:.2f}",
+        )

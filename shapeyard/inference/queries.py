@@ -48,7 +48,8 @@ def classify(
                 row |= {"familiarity": familiarity, "unfamiliar": bool(answers.unfamiliar[shape])}
             yield row | ({"top": ranked} if top > 1 else {})
 
-    return _ask(model, inputs, reading, classifier.needs, label, progress, model.learning.columns)
+    columns = model.learning.columns if classifier.reads_columns else ()
+    return _ask(model, inputs, reading, classifier.needs, label, progress, columns)
 
 
 def similar(

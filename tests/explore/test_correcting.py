@@ -59,6 +59,11 @@ def test_a_later_table_wins_and_one_table_may_not_contradict_itself(tmp_path):
         labels_after(tmp_path, [("oak/1.png", "ash")])
 
 
+def test_a_title_and_the_empty_cells_of_r_do_no_harm(tmp_path):
+    rows = [("Checked in May",), HEADER[:3], ("oak/2.png", "NA", "ash"), ("elm/1.png", "NA", "NA")]
+    assert labels_after(tmp_path, rows) == ["oak", "ash", "elm", "elm"]
+
+
 def test_a_table_of_corrections_within_the_set_unlabels_nothing(tmp_path):
     truth = write_figures(tmp_path / "set", "{kind}/{seed}.png", range(2))
     fixes = write_rows(tmp_path / "set/labels.csv", ("file", "label"), ("person/0.png", "lizard"))

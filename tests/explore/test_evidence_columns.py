@@ -6,7 +6,7 @@ from shapeyard import open_shapes
 from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.labels.evidence import cells_of, find_evidence
 from shapeyard.datasets.options import Reading
-from shapeyard.errors import DatasetError
+from shapeyard.errors import DatasetError, ShapeyardError
 from shapeyard.inference import queries
 from tests.explore.figures import Result, write_figures, write_rows
 
@@ -42,5 +42,7 @@ def test_the_columns_reach_the_stored_shapes_and_a_model_asks_for_them(tmp_path)
         queries.classify(result.model, image, Reading())
     with pytest.raises(DatasetError, match="no column 'age' for --columns; the columns are weight"):
         Result(tmp_path / "set", tmp_path / "unknown", columns="weight,age")
+    with pytest.raises(ShapeyardError, match="needs a method that reads them"):
+        Result(tmp_path / "set", tmp_path / "deaf", columns="site", methods="prototypes")
     with pytest.raises(DatasetError, match="holds the labels"):
         Result(tmp_path / "set", tmp_path / "leak", columns="site", label_column="site")

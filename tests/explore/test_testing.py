@@ -78,12 +78,12 @@ def test_a_sets_own_folders_are_kept_unless_they_are_pooled(tmp_path):
 
 def test_a_column_names_the_parts(tmp_path):
     truth = write_figures(tmp_path / "set", "{number}.png", range(3))
-    rows = [(*row, "Train" if n < 6 else "Test") for n, row in enumerate(truth.items())]
-    write_rows(tmp_path / "set/labels.csv", ("file", "label", "use"), *rows)
-    summary = Result(tmp_path / "set", tmp_path / "result", split="use").summary
+    rows = [(*row, "Train" if n < 6 else "Test", n % 4) for n, row in enumerate(truth.items())]
+    write_rows(tmp_path / "set/labels.csv", ("file", "label", "use", "plant"), *rows)
+    summary = Result(tmp_path / "set", tmp_path / "result", split="use", groups="plant").summary
     assert (summary.scores["combined"].total, summary.protocol) == (
         3,
-        "the set's own test part (column use)",
+        "the set's own test part (column use); optimistic",
     )
     with pytest.raises(DatasetError, match="no column 'usage' for --split; the columns are use"):
         Result(tmp_path / "set", tmp_path / "wrong", split="usage")

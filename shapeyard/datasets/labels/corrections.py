@@ -20,6 +20,7 @@ from shapeyard.errors import DatasetError, UnusableShapeError
 EXCLUDED = "excluded by --corrections"
 _YES, _NO = {"true", "yes", "1", "x"}, {"", "false", "no", "0"}
 _ROWS_NAMED = 10
+_ROWS_TO_HEADER = 50
 
 
 class Correction(NamedTuple):
@@ -141,7 +142,7 @@ def _read(path: Path, notes: list[str]) -> Iterator[Correction]:
     try:
         with blaming_the_file("unreadable table"):
             grids = grids_of(on_disk(str(path), path.name), _headings_known)
-            grid = max(grids, key=lambda each: _headings_known(each.first_rows(1)))
+            grid = max(grids, key=lambda each: _headings_known(each.first_rows(_ROWS_TO_HEADER)))
             rows = list(grid.rows())
     except UnusableShapeError as error:
         raise DatasetError(f"--corrections {path}: {error}") from error
@@ -149,7 +150,7 @@ def _read(path: Path, notes: list[str]) -> Iterator[Correction]:
 
 
 def _headings_known(rows: list[Row]) -> int:
-    return sum(column is not None for column in _columns(rows[0] if rows else []))
+    return max((sum(column is not None for column in _columns(row)) for row in rows), default=0)
 
 
 def _columns(headings: Row) -> tuple[int | None, ...]:
@@ -167,6 +168,9 @@ def _columns(headings: Row) -> tuple[int | None, ...]:
 def _corrections_in(
     grid: Grid, rows: list[tuple[int, Row]], notes: list[str]
 ) -> Iterator[Correction]:
+    # A title may stand above the header.
+    known = [_headings_known([row]) >= 2 for _, row in rows[:_ROWS_TO_HEADER]]
+    rows = rows[known.index(True) :] if any(known) else rows
     headings = rows[0][1] if rows else []
     source, item, label, exclude = _columns(headings)
     predictions = PredictionColumns.among(headings)
@@ -188,7 +192,7 @@ def _corrections_in(
             used += 1
             name, number = unescaped(cell(row, source)), unescaped(cell(row, item))
             new = None if mark in _YES else label_value(text)
-            yield Correction(name, label_value(number) or number, new, where)
+            yield Correction(name, label_value(number) or "", new, where)
     if guesses and not used:
         raise DatasetError(f"--corrections {grid.name} holds only a model's guesses; {ADVICE}")
     notes += [guesses_note(grid.name, guesses)] * bool(guesses)
@@ -197,6 +201,8 @@ def _corrections_in(
 def _check_cells(grid: Grid, row: Row, width: int, where: str) -> None:
     if "\ufffd" in "".join(row):
         raise DatasetError(f"{where}: the text is not UTF-8; save the table as CSV UTF-8")
+    if grid.sheet is None and "\n" in "".join(row):
+        raise DatasetError(f"{where}: a cell runs over several lines; is a quote unclosed?")
     if grid.sheet is None and any(map(str.strip, row[width:])):
         raise DatasetError(
             f"{where}: the row has more cells than the header; "

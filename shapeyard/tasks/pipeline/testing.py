@@ -13,6 +13,8 @@ from shapeyard.ragged import Array
 from shapeyard.storage.predictions import Findings
 from shapeyard.tasks.pipeline.scoring import Assessment, named, score
 
+_OPTIMISTIC = "; optimistic"
+
 
 @dataclass(frozen=True, eq=False)
 class ModelTest:
@@ -65,7 +67,7 @@ class ModelTest:
                 method: score(trial, self.given, self.classes, findings.originals)
                 for method, trial in _trials(findings.answers, np.flatnonzero(scored)).items()
             },
-            protocol=protocol + "; optimistic" * optimistic,
+            protocol=protocol + _OPTIMISTIC * optimistic,
             optimistic=optimistic,
         )
 
@@ -93,6 +95,21 @@ class ModelTest:
             f"Test shapes that are copies of training shapes: {rows.sum():,}, "
             f"of which the model got {right:,} right. {fate}."
         ]
+
+
+def warned_of_relatives(assessment: Assessment, findings: Findings, learned: Array) -> Assessment:
+    """Call the accuracy optimistic where the set's own split parts a group or a picture."""
+    related = np.zeros(len(learned), bool)
+    for keys in (findings.names.group, findings.names.image):
+        related |= (keys != b"") & np.isin(keys, keys[learned])
+    if not (count := np.count_nonzero(related[findings.tested])):
+        return assessment
+    note = (
+        f"Test shapes that share a group or a picture with a training shape: {count:,}. "
+        "The accuracy is optimistic for new ones; --split none keeps each on one side."
+    )
+    protocol = str(assessment.protocol).removesuffix(_OPTIMISTIC) + _OPTIMISTIC
+    return replace(assessment, optimistic=True, protocol=protocol, notes=[*assessment.notes, note])
 
 
 def _trials(answers: Mapping[str, Answers], rows: Array) -> dict[str, Trial]:

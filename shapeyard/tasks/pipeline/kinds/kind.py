@@ -6,7 +6,8 @@ from typing import ClassVar
 
 from shapeyard.datasets.dataset import Entry
 from shapeyard.datasets.options import Decoding
-from shapeyard.learning.methods import BUILT_IN
+from shapeyard.errors import ShapeyardError
+from shapeyard.learning.methods import BUILT_IN, classifier_type
 from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.pipeline.work import Phases
 from shapeyard.tasks.plan import Request, SetSize
@@ -30,7 +31,10 @@ class JobKind(ABC):
 
     def settle(self, request: Request, draft: Draft) -> Settled:
         """Fill in what the request leaves open, and pack what it needs beside the dataset."""
-        return Settled(request.model_copy(update={"methods": request.methods or tuple(BUILT_IN)}))
+        methods = request.methods or tuple(BUILT_IN)
+        if request.learning.columns and not any(classifier_type(m).reads_columns for m in methods):
+            raise ShapeyardError("--columns needs a method that reads them, such as combined")
+        return Settled(request.model_copy(update={"methods": methods}))
 
     def select(self, entries: list[Entry]) -> list[Entry]:
         """Return the shapes that this kind of job works on."""

@@ -22,6 +22,7 @@ from shapeyard.tasks.pipeline import (
 from shapeyard.tasks.pipeline.files import MODEL, load, read_job_model
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.publishing import Publication
+from shapeyard.tasks.pipeline.testing import warned_of_relatives
 from shapeyard.tasks.pipeline.work import Phases, Work
 from shapeyard.tasks.plan import Request, SetSize, Unit
 
@@ -66,6 +67,7 @@ def _publish(job: Job, unit: Unit) -> None:
         findings = publication.findings(split.classes, split.originals, answers)
         seen = np.isin(split.originals, split.originals[split.labels != UNLABELLED])
         findings, assessment = publication.tested(findings, seen)
+        assessment = warned_of_relatives(assessment, findings, split.labels != UNLABELLED)
     else:
         assessment = scoring.assess(job, split)
         answers += assessment.predictions.items()
