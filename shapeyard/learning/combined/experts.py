@@ -48,8 +48,9 @@ _SURENESS_WEIGHT, _STRANGENESS_WEIGHT = 15.0, 2.0
 #: The log-odds start here, and fall with the share of mistakes on whole shapes: in a hard set,
 #: whole shapes often show both signs.
 _READINESS, _READINESS_PER_ERROR = 1.6, 14.0
-#: A coarse query is this many times smaller than the larger training shapes, give or take a tenth.
-_COARSER_BY, _RESOLUTION_BLUR = 2.5, 0.1
+_COARSER_THAN_THE_SET, _COARSER_THAN_ITS_CLASS = 2.5, 2.0
+#: How sharp that bar is, in the logarithm of the size.
+_RESOLUTION_BLUR = 0.1
 #: A damaged shape is unfamiliar only if it is less typical than this share of the damaged copies.
 _UNFAMILIAR_COPIES = 0.1
 
@@ -63,11 +64,6 @@ class LinearRegression:
     factors: Annotated[Array, "float32[columns]"]
     coefficients: Annotated[Array, "float32[columns, classes]"]
     centroids: Annotated[Array, "float32[classes, columns]"]
-
-    def scores(self, inputs: Array) -> Array:
-        return np.asarray(
-            widened(inputs, self.columns, self.mean, self.factors) @ self.coefficients
-        )
 
     def evidence(self, inputs: Array) -> Evidence:
         return self._evidence(widened(inputs, self.columns, self.mean, self.factors))
@@ -129,8 +125,8 @@ class DamageExperts:
     gate_offsets: Annotated[Array, "float64[conditions]"]
     #: The log-odds of a broken query, before any sign.
     readiness: float
-    #: The logarithm of the size in pixels below which a query may be coarse.
-    coarse_below: float
+    #: The logarithm of the size in pixels below which a query may be a coarse one of each class.
+    coarse_below: Annotated[Array, "float64[classes]"]
 
     @classmethod
     def fit(cls, training: Training, whole: KernelRegression, copies: DamagedCopies) -> Self | None:
@@ -175,34 +171,57 @@ class DamageExperts:
             regression(is_coarse, labels, training.classes, _weights(whole, _COARSE), _FEATURES),
             -np.log(np.bincount(conditions)),
             _READINESS - _READINESS_PER_ERROR * (1 - whole.accuracy),
-            float(np.quantile(own[:, RESOLUTION_COLUMN].astype(float), 0.75) - np.log(_COARSER_BY)),
+            _coarse_below(
+                own[:, RESOLUTION_COLUMN].astype(float),
+                training.labels[originals],
+                training.classes,
+            ),
         )
 
     def blended(self, evidence: Evidence, inputs: Array, calibration: Calibration) -> Evidence:
         """Blend the scores for whole shapes, whose ``calibration`` is given, with the others."""
-        shares, known = self.shares(evidence, inputs, calibration), np.isfinite(evidence.scores)
-        scores = np.where(known, evidence.scores, 0) * shares[:, [Condition.WHOLE]]
-        typicality = evidence.typicality
-        for own, expert in ((Condition.BROKEN, self.broken), (Condition.COARSE, self.coarse)):
-            found = expert.evidence(inputs)
+        broken, coarse = self.broken.evidence(inputs), self.coarse.evidence(inputs)
+        is_broken, is_coarse = self._conditions(evidence, broken, inputs, calibration)
+        known = np.isfinite(evidence.scores)
+        scores, typicality = np.where(known, evidence.scores, 0), evidence.typicality
+        for expert, found, shares in (
+            (self.broken, broken, is_broken),
+            (self.coarse, coarse, is_coarse),
+        ):
             scale = expert.calibration.sharpness / calibration.sharpness
-            scores += found.scores * scale * shares[:, [own]]
+            scores += shares * (scale * found.scores - scores)
             if len(expert.calibration.fits) and len(calibration.fits):
                 alike = _on_the_scale_of(calibration, found.typicality, expert.calibration)
-                is_own = shares.argmax(axis=1) == own
+                is_own = shares.mean(axis=1) > 0.5
                 typicality = np.where(is_own, np.maximum(typicality, alike), typicality)
         return Evidence(np.where(known, scores, -np.inf), typicality)
 
-    def shares(self, evidence: Evidence, inputs: Array, calibration: Calibration) -> Array:
-        """Return the probability of each `Condition` for each query."""
-        logits = self.gate.calibration.sharpness * self.gate.scores(inputs) + self.gate_offsets
-        strange = -np.log(np.nan_to_num(calibration.familiarity(evidence), nan=0.5) + 0.01)
-        surer = self.broken.scores(inputs).max(axis=1) - evidence.scores.max(axis=1)
+    def looks_broken(self, evidence: Evidence, inputs: Array, calibration: Calibration) -> Array:
+        shares, _ = self._conditions(evidence, self.broken.evidence(inputs), inputs, calibration)
+        return np.asarray(shares[:, 0] > 0.5)
+
+    def _conditions(
+        self, whole: Evidence, broken: Evidence, inputs: Array, calibration: Calibration
+    ) -> tuple[Array, Array]:
+        """Return the chance that each query is broken, and that it is coarse for each class."""
+        logits = self.gate.calibration.sharpness * self.gate.evidence(inputs).scores
+        logits += self.gate_offsets
+        strange = -np.log(np.nan_to_num(calibration.familiarity(whole), nan=0.5) + 0.01)
+        surer = broken.scores.max(axis=1) - whole.scores.max(axis=1)
         case = self.readiness + logits[:, Condition.BROKEN] - logits[:, Condition.WHOLE]
-        broken = _logistic(case + _SURENESS_WEIGHT * surer + _STRANGENESS_WEIGHT * strange)
-        shortfall = self.coarse_below - inputs[:, RESOLUTION_COLUMN].astype(np.float64)
-        coarse = softmax(logits)[:, Condition.COARSE] * _logistic(shortfall / _RESOLUTION_BLUR)
-        return np.column_stack([(1 - broken) * (1 - coarse), broken * (1 - coarse), coarse])
+        case += _SURENESS_WEIGHT * surer + _STRANGENESS_WEIGHT * strange
+        shortfall = self.coarse_below - inputs[:, [RESOLUTION_COLUMN]].astype(np.float64)
+        coarse = softmax(logits)[:, [Condition.COARSE]] * _logistic(shortfall / _RESOLUTION_BLUR)
+        return _logistic(case)[:, None], coarse
+
+
+def _coarse_below(resolutions: Array, labels: Array, classes: int) -> Array:
+    """A coarse query is much smaller than the set's larger shapes, and than a class's own."""
+    own = np.bincount(labels, resolutions, classes) / np.maximum(
+        np.bincount(labels, None, classes), 1
+    )
+    in_the_set = np.quantile(resolutions, 0.75) - np.log(_COARSER_THAN_THE_SET)
+    return np.asarray(np.minimum(own - np.log(_COARSER_THAN_ITS_CLASS), in_the_set))
 
 
 def _logistic(log_odds: Array) -> Array:

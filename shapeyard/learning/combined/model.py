@@ -112,8 +112,7 @@ class CombinedModel(KernelRegression, Classifier):
         if self.experts is None:
             return super().looks_broken(shapes)
         inputs = self.inputs(shapes, np.arange(len(shapes)))
-        shares = self.experts.shares(self.evidence_of(inputs), inputs, self.calibration)
-        return np.asarray(shares.argmax(axis=1) == damage.Condition.BROKEN)
+        return self.experts.looks_broken(self.evidence_of(inputs), inputs, self.calibration)
 
     @classmethod
     def leave_one_out(cls, training: Training, rows: Array) -> Trial:

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from shapeyard.geometry.contour import Outlines
+from shapeyard.geometry.lazy import lazy
 from shapeyard.learning.copies import signature
 from shapeyard.learning.features import layout, proportions
 from shapeyard.learning.features.body import Thickness
@@ -38,23 +38,23 @@ class _Groundwork:
         self.outlines, self.pixel_size = outlines, pixel_size
         self.contour = Contour(outlines)
 
-    @cached_property
+    @lazy
     def arcs(self) -> Arcs:
         return Arcs(self.contour)
 
-    @cached_property
+    @lazy
     def margin(self) -> Margin:
         return Margin(self.contour)
 
-    @cached_property
+    @lazy
     def thickness(self) -> Thickness:
         return Thickness(self.contour)
 
-    @cached_property
+    @lazy
     def steps(self) -> Steps:
         return Steps.along(self.contour.curves, 256)
 
-    @cached_property
+    @lazy
     def hull(self) -> Steps:
         return Steps.of_hull(self.contour.curves[0], 48)
 
