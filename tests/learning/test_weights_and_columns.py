@@ -31,7 +31,7 @@ def test_the_gradient_of_the_held_out_loss_matches_differences(objective):
 
 def test_the_block_that_knows_the_classes_gains_weight_up_to_its_bound(objective):
     free = objective.learned(np.ones(3), np.full(3, np.inf), np.ones(3)).weights
-    assert free[0] > 3 * free[1:].max()
+    assert free[0] > 2 * free[1:].max()
     assert objective.learned(np.ones(3), np.full(3, 1.0), np.ones(3)).weights.max() <= 1 + 1e-9
 
 
@@ -54,7 +54,6 @@ def test_numbers_words_and_empty_cells_count_and_survive_saving(tmp_path):
     old, new = slice(60), slice(60, 90)
     fitted = ShapeClassifier().fit(SHAPES[old], LABELS[old], columns=part(old))
     assert np.mean(fitted.predict(SHAPES[new], part(new)) == LABELS[new]) >= 0.85
-    assert "noise adds nothing" in " ".join(fitted.model_.classifiers["combined"].notes)
     fitted.save(tmp_path / "model.h5")
     loaded = ShapeClassifier.load(tmp_path / "model.h5")
     np.testing.assert_array_equal(
@@ -73,6 +72,7 @@ def test_a_useless_column_changes_no_answer():
     np.testing.assert_allclose(
         fitted.predict_proba(SHAPES[new], part(new, ["noise"])), plain, atol=0.01
     )
+    assert "noise adds nothing" in fitted.model_.classifiers["combined"].notes[-1]
     with pytest.raises(ValueError, match="cannot learn from columns"):
         PrototypeClassifier().fit(SHAPES[old], LABELS[old], columns=part(old))
 

@@ -1,6 +1,6 @@
 """The exact regression on a bounded sample, which settles the view, the weights and the mixing."""
 
-import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from shapeyard import texts
 from shapeyard.learning import orientation
 from shapeyard.learning.combined import mixing, ridge, views, weighting
 from shapeyard.learning.combined.columns import Columns
+from shapeyard.learning.combined.contributions import with_useful_columns
 from shapeyard.learning.combined.mixing import Regression
 from shapeyard.learning.combined.regression import KernelRegression, as_evidence
 from shapeyard.learning.combined.ridge import GAMMA, RIDGE, Solution
@@ -32,8 +33,6 @@ _FINE_BLOCKS = ("margin", "margin_place", "rhythm")
 #: Sizes in pixels follow the classes where their logarithms' means spread by more than this.
 _SIZE_SPREAD = 0.2
 _COLUMN_WEIGHT, _COLUMN_FIRMNESS = 0.1, 0.2
-#: A column stays if it lowers the held-out loss by this many standard errors.
-_COLUMN_EVIDENCE = 1.5
 _EITHER_WAY = (
     "Orientation cannot be cross-validated with one example a class: each shape is compared as it "
     "stands, unless it looks turned."
@@ -157,15 +156,13 @@ def _weighting(
     distances = np.stack([sample.distances(np.eye(len(usual))[block], rows) for block in counted])
     objective = Objective(distances, sample.labels[rows], sample.groups[rows])
     firmness = np.where(counted < len(BLOCKS), 1, _COLUMN_FIRMNESS)
-    found = objective.learned(usual[counted], most[counted], firmness)
 
-    notes = []
-    if names:
-        found, note = _with_useful_columns(objective, found, names)
-        if not found.weights[-len(names) :].any():
-            alone = np.where(counted < len(BLOCKS), usual[counted], 0)
-            found = objective.learned(alone, most[counted], firmness)
-        notes.append(note)
+    def learned(left_out: Collection[int], near: Weighting | None = None) -> Weighting:
+        """Learn the weights without the columns of these numbers."""
+        unused = np.isin(counted - len(BLOCKS), list(left_out))
+        return objective.learned(usual[counted] * ~unused, most[counted], firmness, near)
+
+    found, notes = with_useful_columns(objective, learned, names) if names else (learned(()), [])
     weights = np.zeros(len(usual))
     weights[counted] = found.weights
     return Weighting(weights, found.ridge), notes
@@ -176,39 +173,3 @@ def _resolution_follows_the_classes(sample: _Sample) -> bool:
     means = (np.bincount(sample.labels, sizes) / np.maximum(members, 1))[sample.labels]
     chance = (sizes - means).var() * np.count_nonzero(members) / len(sizes)
     return bool(means.var() - chance > _SIZE_SPREAD**2)
-
-
-def _with_useful_columns(
-    objective: Objective, found: Weighting, names: tuple[str, ...]
-) -> tuple[Weighting, str]:
-    """Drop each column whose gain could be chance, and put the others' gains into words."""
-    first = len(found.weights) - len(names)
-
-    def without(weighting: Weighting, blocks: Array | int) -> Weighting:
-        weights = weighting.weights.copy()
-        weights[blocks] = 0
-        return Weighting(weights, weighting.ridge)
-
-    def is_useful(blocks: Array | int) -> bool:
-        gains = objective.surprises(without(found, blocks))[0] - objective.surprises(found)[0]
-        return bool(gains.sum() > _COLUMN_EVIDENCE * gains.std() * math.sqrt(len(gains)) + 1)
-
-    # The weakest goes first, so that of two columns that say the same, one stays.
-    for block in (first + np.argsort(found.weights[first:])).tolist():
-        if not is_useful(block):
-            found = without(found, block)
-
-    def accuracy(weighting: Weighting) -> float:
-        return float(objective.surprises(weighting)[1].mean())
-
-    whole, columns = accuracy(found), np.arange(first, len(found.weights))
-    each = [
-        f"{name} adds {100 * (whole - accuracy(without(found, block))):.1f} points"
-        if found.weights[block]
-        else f"{name} adds nothing and is left out"
-        for name, block in zip(names, columns.tolist(), strict=True)
-    ]
-    return found, (
-        f"Within the training shapes, shape alone gets {accuracy(without(found, columns)):.1%} "
-        f"right, and with the columns {whole:.1%}. Beside all the rest, {'; '.join(each)}."
-    )

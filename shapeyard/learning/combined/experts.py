@@ -40,6 +40,7 @@ _COARSE = {
 #: Each regression reads only the features whose means differ most between its classes.
 _FEATURES, _GATE_FEATURES = 3200, 600
 _RIDGE = 0.1
+_LEVELS = 4
 _SAMPLED_FOR_SCALING = 2000
 _USUAL_SHARPNESS = 10.0
 #: Beside the gate, a query counts as broken where that regression is the surer of its class, and
@@ -47,7 +48,9 @@ _USUAL_SHARPNESS = 10.0
 _SURENESS_WEIGHT, _STRANGENESS_WEIGHT = 15.0, 2.0
 #: The log-odds start here, and fall with the share of mistakes on whole shapes: in a hard set,
 #: whole shapes often show both signs.
-_READINESS, _READINESS_PER_ERROR = 1.6, 14.0
+_READINESS, _READINESS_PER_ERROR = 1.8, 24.0
+#: They fall further where the gate can hardly tell damage from variety, as in handwriting.
+_MOST_FOR_A_WHOLE_SHAPE = -3.5
 _COARSER_THAN_THE_SET, _COARSER_THAN_ITS_CLASS = 2.5, 2.0
 #: How sharp that bar is, in the logarithm of the size.
 _RESOLUTION_BLUR = 0.1
@@ -86,10 +89,16 @@ class LinearRegression:
         points, centroids = points.take(kept, axis=1), centroids[:, kept]
         middle = points.mean(axis=0)
         points -= middle
+        if rows.to_ignore is not None:
+            # The coefficients lie in the span of the points, so queries need no such step.
+            directions = np.linalg.qr((rows.to_ignore[:, columns[kept]] * factors[kept]).T)[0]
+            blind = points - points @ directions @ directions.T
+        else:
+            blind = points
 
         targets = (members.T - members.mean(axis=1)).astype(np.float32)
         held = np.isin(rows.groups, rows.held_groups)
-        early, coefficients = ridge.linear_fits(points, targets, held, _RIDGE)
+        early, coefficients = ridge.linear_fits(blind, targets, held, _RIDGE)
         scale = (
             columns[kept],
             rows.scaling.mean[columns[kept]] + middle / factors[kept],
@@ -114,6 +123,8 @@ class _Rows:
     groups: Array
     held_groups: Array
     scaling: Scaling
+    #: Changes of the inputs that must not change the scores.
+    to_ignore: Array | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,26 +162,39 @@ class DamageExperts:
         held = _held_groups(training.labels[originals], training.groups[originals])
 
         def regression(
-            among: Array, wanted: Array, count: int, weights: Array, width: int
+            among: Array,
+            wanted: Array,
+            count: int,
+            weights: Array,
+            width: int,
+            to_ignore: Array | None = None,
         ) -> LinearRegression:
             some = inputs[among]
             scaling = Scaling.fit(some[:: len(some) // _SAMPLED_FOR_SCALING + 1], lengths)
-            learned = _Rows(some, wanted[among], count, groups[among], held, scaling)
+            learned = _Rows(some, wanted[among], count, groups[among], held, scaling, to_ignore)
             fitted = LinearRegression.fit(learned, weights / weights.sum(), width)
             return replace(fitted, columns=seen[fitted.columns])  # Queries have every block.
 
         is_coarse = conditions == Condition.COARSE
+        sharp = inputs[np.searchsorted(originals, rows[is_coarse])]
+        staircase = _effects_of_resolution(sharp, inputs[is_coarse], seen == RESOLUTION_COLUMN)
         of_shape = np.r_[
             [block.weight for block in COPY_BLOCKS], [0] * (len(lengths) - len(COPY_BLOCKS))
         ]
+        every = np.full(len(rows), True)
+        gate = regression(every, conditions, len(Condition), of_shape, _GATE_FEATURES)
+        offsets = -np.log(np.bincount(conditions))
+        logits = gate.calibration.sharpness * gate.evidence(own).scores + offsets
+        usual = np.median(logits[:, Condition.BROKEN] - logits[:, Condition.WHOLE])
+        readiness = _READINESS - _READINESS_PER_ERROR * (1 - whole.accuracy)
         return cls(
+            gate,
             regression(
-                np.full(len(rows), True), conditions, len(Condition), of_shape, _GATE_FEATURES
+                ~is_coarse, labels, training.classes, _weights(whole, _BROKEN), _FEATURES, staircase
             ),
-            regression(~is_coarse, labels, training.classes, _weights(whole, _BROKEN), _FEATURES),
             regression(is_coarse, labels, training.classes, _weights(whole, _COARSE), _FEATURES),
-            -np.log(np.bincount(conditions)),
-            _READINESS - _READINESS_PER_ERROR * (1 - whole.accuracy),
+            offsets,
+            float(min(readiness, _MOST_FOR_A_WHOLE_SHAPE - usual)),
             _coarse_below(
                 own[:, RESOLUTION_COLUMN].astype(float),
                 training.labels[originals],
@@ -233,6 +257,21 @@ def _weights(whole: KernelRegression, factors: dict[str, float]) -> Array:
     names = [block.name for block in BLOCKS]
     weights = [whole.weights[names.index(b.name)] * factors.get(b.name, 1) for b in COPY_BLOCKS]
     return np.concatenate([weights, whole.weights[len(BLOCKS) - 1 :]])
+
+
+def _effects_of_resolution(sharp: Array, coarse: Array, resolution: Array) -> Array:
+    """Return the mean change of the inputs on the way down to each of a few resolutions.
+
+    Where each class has a resolution of its own, that is the one thing which damage leaves, and a
+    regression on broken shapes would learn nothing else.
+    """
+    levels = np.array_split(np.argsort(coarse[:, resolution].ravel(), kind="stable"), _LEVELS)
+    means = [
+        [each[rows].mean(axis=0, dtype=np.float32) for each in (coarse, sharp)]
+        for rows in levels
+        if len(rows)
+    ]
+    return np.array([after - before for after, before in means])
 
 
 def _held_groups(labels: Array, groups: Array) -> Array:

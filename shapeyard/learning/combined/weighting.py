@@ -47,8 +47,13 @@ class Objective:
         self._targets = ridge.targets(self._labels, self._labels.max() + 1).astype(np.float32)
         self._together = np.nonzero(groups[:, None] == groups)
 
-    def learned(self, usual: Array, most: Array, firmness: Array) -> Weighting:
-        """Return the best weights up to ``most``. ``firmness`` is each prior's precision."""
+    def learned(
+        self, usual: Array, most: Array, firmness: Array, near: Weighting | None = None
+    ) -> Weighting:
+        """Return the best weights up to ``most``. ``firmness`` is each prior's precision.
+
+        The search starts at the ``usual`` weights, or at some that are ``near`` the best.
+        """
         from scipy.optimize import minimize
 
         used = np.flatnonzero(usual)
@@ -66,7 +71,8 @@ class Objective:
 
         lowest = start - [*[_REACH] * len(used), 1, _REACH]  # A smaller ridge needs more digits.
         bounds, options = np.column_stack([lowest, highest]), {"maxfun": _STEPS, "maxiter": _STEPS}
-        found = np.exp(minimize(penalised, start, jac=True, bounds=bounds, options=options).x)
+        first = np.log([*near.weights[used], near.ridge, _USUAL_SHARPNESS]) if near else start
+        found = np.exp(minimize(penalised, first, jac=True, bounds=bounds, options=options).x)
         weights = np.zeros(len(usual))
         weights[used] = found[:-2]
         return Weighting(weights, float(found[-2]))
