@@ -16,7 +16,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from shapeyard.datasets.synthetic import write_sample
-from tests.cluster.rig import Rig, assert_same_result, until
+from tests.cluster.rig import QUICK, Rig, assert_same_result, until
 from tests.cluster.servers import S3Server, Server
 
 HUB_HOST = "10.77.0.1"
@@ -56,7 +56,7 @@ def cut_a_worker_off(prefix: str, folder: Path) -> None:
         server = Server(folder / "redis", HUB_HOST)
         rig = stack.enter_context(closing(Rig(folder, lease=None, server=server, s3=s3)))
         dataset = write_sample(folder / "shapes", per_class=40, classes=5)
-        rig.shapeyard("run", dataset, "--out", folder / "expected", "--processes", 1)
+        rig.shapeyard("run", dataset, "--out", folder / "expected", "--processes", 1, *QUICK)
 
         def start(name: str) -> subprocess.Popen:
             command = ["ip", "netns", "exec", f"{prefix}-{name}"]  # This has its own mounts too.
@@ -83,7 +83,7 @@ def cut_a_worker_off(prefix: str, folder: Path) -> None:
         near, _ = map(start, WORKERS)
         until(lambda: alive().keys() == WORKERS.keys())
         copy = shutil.copytree(dataset, folder / "copy" / dataset.name)
-        job = rig.client.submit(copy)
+        job = rig.submit(copy)
         shutil.rmtree(copy)
         in_hand = until(lambda: alive()["far"])
         ip("link set far down")
@@ -96,7 +96,7 @@ def cut_a_worker_off(prefix: str, folder: Path) -> None:
 
         near.terminate()
         near.wait()
-        job = rig.client.submit(dataset)
+        job = rig.submit(dataset)
         time.sleep(max(restore_at - time.monotonic(), 0))
         ip("link set far up")
         restored = time.monotonic()

@@ -110,7 +110,7 @@ def main(folder: Path, kills: int = 200, seed: int = 0, bucket: bool = False) ->
             stack.callback(s3.kill)
         rig = stack.enter_context(closing(Rig(folder, LEASE, s3=s3)))
         for name, arguments in series.items():
-            rig.shapeyard("run", *arguments, "--out", folder / name, "--processes", 1)
+            rig.shapeyard("run", *arguments, "--out", folder / name, "--processes", 1, seconds=3600)
         soak = Soak(rig, seed, s3)
         for jobs, name in enumerate(cycle(series), start=1):
             job = rig.shapeyard("submit", *series[name]).stdout.strip()

@@ -44,5 +44,11 @@ rm -rf "$root/source/on-windows" "$root/source/on-linux"
 windows_python -m shapeyard demo --out on-windows
 .venv/bin/shapeyard demo --out "$root/source/on-linux" >/dev/null
 .venv/bin/python -m benchmarks.systems "$root/source/on-windows" "$root/source/on-linux"
-windows_python -m pytest --verbose --tb=short --timeout 900 --ignore tests/cluster \
-    --ignore tests/test_install.py --ignore tests/test_manual.py --ignore tests/stored/test_store.py
+# These start servers or a browser, or need a shell.
+not_local=(tests/cluster tests/test_install.py tests/test_manual.py tests/stored/test_store.py
+    tests/report/test_page.py tests/report/test_large_jobs.py)
+# These make names that Windows forbids, pipes or links, or change a file that is open.
+not_possible=(test_inspect_command "(whatever_their_names and sizes5)" not_utf8 links_are_followed
+    link_to_each_other changes_after_it_was_listed test_explain odd_shapes_can_be_shown)
+windows_python -m pytest --verbose --tb=short --timeout 900 "${not_local[@]/#/--ignore=}" \
+    -k "not ($(printf '%s or ' "${not_possible[@]}" | sed 's/ or $//'))"
