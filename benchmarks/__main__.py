@@ -6,7 +6,17 @@ from importlib import import_module
 from pathlib import Path
 
 SPEED = ["kernels", "network", "interfaces", "scans"]
-OTHERS = ["accuracy", "contour_paper", "thresholds", "scale", "routes", "million", "soak"]
+OTHERS = [
+    "accuracy",
+    "robustness",
+    "outlines",
+    "contour_paper",
+    "thresholds",
+    "scale",
+    "routes",
+    "million",
+    "soak",
+]
 OTHERS += ["exploring", "exploring_steps", "exploring_scale"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

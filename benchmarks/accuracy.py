@@ -1,6 +1,5 @@
 """Every method on every set, and the checks of the default classifier's answers."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +18,19 @@ from shapeyard.parameters import Extraction, Learning, Orientation
 from shapeyard.ragged import Array
 
 PROTOCOLS = {
-    "kimia216": "--protocol loo",
-    "kimia99": "--protocol loo",
-    "tetrapod120.zip": "--protocol loo",
-    "MPEG7dataset.zip": "--protocol split:10",
+    "kimia216": "--protocol loo --split-copies",
+    "kimia99": "--protocol loo --split-copies",
+    "tetrapod120.zip": "--protocol loo --split-copies",
+    "MPEG7dataset.zip": "--protocol split:10 --split-copies",
     "leaves33": "--protocol split:5",
     "nist-digits.zip": "--per-class 120 --protocol split:60",
     "letter-chains": "--per-class 80 --protocol folds:4",
+}
+REAL_WORK = {
+    "hearts.zip": "--protocol split:15",
+    "cells.zip": "--protocol folds:2",
+    "otoliths.zip": "--protocol folds:2",
+    "plankton.zip": "--protocol split:10",
 }
 METHODS = {
     "combined": "--method combined",
@@ -35,14 +40,14 @@ METHODS = {
     "regularity prototypes": "--method prototypes --merge regularity --compression 0.53",
 }
 #: No setting was chosen on these seeds.
-FRESH_SEEDS = (101, 102, 103)
+FRESH_SEEDS = (101, 102)
 
 
 def main(folder: Path) -> None:
     every_method()
-    fresh_seeds()
+    copies_together()
+    real_work()
     strong_compression()
-    turned_test_shapes()
     unfamiliar_shapes()
     bulls_eye()
 
@@ -59,14 +64,24 @@ def every_method() -> None:
         row(f"`{name}`", f"`{protocol}`", *map(_percent, shares))
 
 
-def fresh_seeds() -> None:
-    seeds = [f"seed {seed}" for seed in FRESH_SEEDS]
-    heading("`combined` on fresh seeds", "set", *seeds, "worst calibration error")
+def copies_together() -> None:
+    heading("`combined` in %, with copies on one side", "set", "copies", "accuracy")
     for name, protocol in PROTOCOLS.items():
-        if "loo" not in protocol:
-            scores = [evaluated(name, protocol, f"--seed {seed}") for seed in FRESH_SEEDS]
-            worst = max(score["calibration_error"] for score in scores)
-            row(f"`{name}`", *(_percent(score["accuracy"]) for score in scores), f"{worst:.3f}")
+        if "--split-copies" in protocol:
+            score = evaluated(name, protocol.removesuffix("--split-copies"))
+            row(f"`{name}`", score["duplicates"], _percent(score["accuracy"]))
+
+
+def real_work() -> None:
+    seeds = (0, *FRESH_SEEDS)
+    columns = [f"seed {seed}" for seed in seeds]
+    heading("`combined` in %", "set", "options", *columns, "largest calibration error")
+    with_columns = REAL_WORK["otoliths.zip"] + " --columns length_cm,weight_g,age"
+    for name, protocol in (*REAL_WORK.items(), ("otoliths.zip", with_columns)):
+        scores = [evaluated(name, protocol, f"--seed {seed}") for seed in seeds]
+        worst = max(score["calibration_error"] for score in scores)
+        shares = (_percent(score["accuracy"]) for score in scores)
+        row(f"`{name}`", f"`{protocol}`", *shares, f"{worst:.3f}")
 
 
 def strong_compression() -> None:
@@ -76,22 +91,6 @@ def strong_compression() -> None:
         merged, whole = (evaluated(name, options, level) for level in ("0.9", "0"))
         shares = merged["accuracy"], merged["uncompressed_accuracy"], whole["accuracy"]
         row(f"`{name}`", *(_percent(1 - share) for share in shares))
-
-
-def turned_test_shapes() -> None:
-    heading("Accuracy in %", "set", "method", "as they are", "test shapes turned and rescaled")
-    random, learning = np.random.default_rng(FRESH_SEEDS[0]), Learning(compression=0.7)
-    for path, protocol in ((sets.MPEG7, "split:10"), (sets.LEAVES, "split:5")):
-        plain, labels = _table(path)
-        turned = _described([sets.turned(mask, random) for mask in sets.masks(path)[0]])
-        for method in ("combined", "prototypes"):
-            right = defaultdict(list)
-            for held in protocols.published(protocol, labels, np.arange(len(labels)), 0):
-                classifier = classifier_type(method).fit(_training(plain, labels, held, learning))
-                for table in (plain, turned):
-                    answers = classifier.answer(table.take(held))
-                    right[table].append(answers.labels[:, 0] == labels[held])
-            row(f"`{path.name}`", method, *(_percent(np.mean(each)) for each in right.values()))
 
 
 def unfamiliar_shapes() -> None:

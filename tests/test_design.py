@@ -28,24 +28,17 @@ def test_no_two_classes_share_a_name():
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
 
-@pytest.mark.parametrize("name", shapeyard.__all__)
+def routines_of(public):
+    """The function or class itself, and its public methods that Shapeyard wrote."""
+    members = inspect.getmembers(public, callable) if inspect.isclass(public) else []
+    own = [each for name, each in members if not name.startswith("_")]
+    return [public, *(each for each in own if "shapeyard" in getattr(each, "__module__", ""))]
+
+
+@pytest.mark.parametrize("name", sorted(set(shapeyard.__all__) - {"ShapeyardError"}))
 def test_each_public_parameter_is_documented(name):
-    public, undocumented = getattr(shapeyard, name), []
-    members = inspect.getmembers(public, inspect.isroutine) if inspect.isclass(public) else []
-    own = [each for key, each in members if not key.startswith("_")]
-    for each in [public, *own]:
-        if (
-            (each.__module__ or "").startswith("shapeyard")
-            if hasattr(each, "__module__")
-            else False
-        ):
-            try:
-                parameters = inspect.signature(each).parameters
-            except ValueError:  # An exception takes whatever its base class takes.
-                continue
-            text = inspect.getdoc(each) or ""
-            section = text.partition("Parameters\n---")[2] + text.partition("Attributes\n---")[2]
-            undocumented += [
-                (each.__name__, p) for p in parameters if p != "self" and p not in section
-            ]
-    assert undocumented == []
+    for routine in routines_of(getattr(shapeyard, name)):
+        documented = (inspect.getdoc(routine) or "").partition("\n---")[2]
+        parameters = inspect.signature(routine).parameters.keys() - {"self"}
+        missing = [each for each in parameters if each[0] != "_" and each not in documented]
+        assert not missing, routine

@@ -19,12 +19,22 @@ LONGEST = 2**24  # The kernel sums a string's gains, up to 128 a symbol, in 32 b
 
 
 def edit_distances(a: Iterable[Any], b: Iterable[Any], *, unknown_cost: float = GAP_COST) -> Array:
-    """The ``(len(a), len(b))`` matrix of edit distances between two lists of direction arrays.
+    """Return the edit distance between each chain code of ``a`` and each of ``b``.
 
     A substitution costs the angle between the two directions, 0 to 4, and an insertion or a
-    deletion costs 2. Substituting for "?", given as NaN or as the text ``"?"``, costs
-    ``unknown_cost``. Whole-number codes give exact results. Other directions, and
+    deletion costs 2. Whole-number codes give exact results. Other directions, and
     ``unknown_cost``, are first rounded to the nearest 1/32.
+
+    Parameters
+    ----------
+    a, b : iterable of array-like
+        Chain codes of any lengths. A direction is a number from 0 to 8, or "?" or NaN for any.
+    unknown_cost : float, default=2
+        What it costs to substitute for "?", from 0 to 4.
+
+    Returns
+    -------
+    ndarray of shape (len(a), len(b))
 
     >>> edit_distances([[0, 0, 2]], [[0, 7, 2], [0, 2], [0, "?", 2.5]]).tolist()
     [[1.0, 2.0, 2.5]]

@@ -29,9 +29,19 @@ _QUERY_TILE = 64
 
 
 def path_distances(a: ArrayLike, b: ArrayLike) -> Array:
-    """Σ (r − r′)² / (r + r′) between each row of ``a`` (n, M) and of ``b`` (m, M).
+    """Return Σ (r − r′)² / (r + r′) between each path of ``a`` and each of ``b``.
 
-    Radii are finite and not negative, and 0/0 counts as 0. The (n, m) result is float32.
+    Parameters
+    ----------
+    a : array-like of shape (n, M)
+        The radii along each path, which are finite and not negative.
+    b : array-like of shape (m, M)
+        The same for the other paths.
+
+    Returns
+    -------
+    ndarray of shape (n, m) and type float32
+        A term of 0/0 counts as 0.
 
     >>> path_distances([[1, 0]], [[3, 0], [1, 2]]).tolist()
     [[1.0, 2.0]]

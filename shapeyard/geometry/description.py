@@ -30,6 +30,15 @@ class Description:
     A shape has two skeletons. `skeleton` keeps the significant branches, and is the one that is
     measured. `paper_skeleton` has a branch to each convex vertex of `polygon`, as in the
     skeleton-paths paper, and `paths` run along it. Each is found when it is first needed.
+
+    Attributes
+    ----------
+    outlines : Outlines
+        The chain code round each component and each hole.
+    extraction : Extraction
+        The numbers of vertices and of samples that it is described with.
+    placement : Placement
+        How its pixels map to its file's coordinates and unit.
     """
 
     outlines: Outlines

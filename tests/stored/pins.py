@@ -13,6 +13,7 @@ import numpy as np
 
 from shapeyard.learning.combined import views
 from shapeyard.learning.descriptors import VERSIONS, Descriptor, Descriptors
+from shapeyard.learning.features.vector import BLOCKS, columns_of
 from shapeyard.learning.methods import BUILT_IN, classifier_type
 from shapeyard.parameters import Orientation
 from shapeyard.storage.header import FORMAT_VERSION
@@ -40,10 +41,11 @@ def descriptors():
     cracked = disc(40) & (np.abs(np.arange(81) - 30) > 1)
     table = table_of([*figures(1)[0], hook(0), holed, cracked, np.eye(30, dtype=bool)])
     weights = [views.weights(view, True) for view in Orientation if view is not Orientation.AUTO]
+    blocks = [table.features[:, columns_of([block])] for block in BLOCKS]
     values = {
         Descriptor.CHAIN_CODES: [table.chain_codes.values],
         Descriptor.PATHS: [table.paths.values, table.path_lengths.values],
-        Descriptor.FEATURES: [table.features, views.Scaling.fit(table.features).factors, weights],
+        Descriptor.FEATURES: [*blocks, views.Scaling.fit(table.features).factors, weights],
         Descriptor.SIGNATURES: [table.signatures],
         Descriptor.MEASURES: [np.arcsinh(table.measures)],
     }

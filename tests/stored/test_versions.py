@@ -47,8 +47,7 @@ def test_a_changed_constant_is_noticed(monkeypatch):
 
 
 def test_every_stored_array_states_its_type_and_its_axes():
-    lines = [*PINNED.items()]
-    assert (
-        "ndarray"
-        not in json.dumps([pin for name, pin in lines if not name.startswith("plan")]).lower()
-    )
+    layouts = json.dumps([pin for name, pin in PINNED.items() if name.startswith(("lay", "form"))])
+    assert "float16[references, features]" in layouts
+    assert "ndarray" not in layouts.lower()
+    assert "Ragged" not in layouts

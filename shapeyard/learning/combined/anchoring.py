@@ -8,7 +8,7 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.learning import orientation
 from shapeyard.learning.combined import mixing, ridge, views, weighting
-from shapeyard.learning.combined.columns import Columns
+from shapeyard.learning.combined.columns import ColumnEncoding
 from shapeyard.learning.combined.contributions import with_useful_columns
 from shapeyard.learning.combined.mixing import Regression
 from shapeyard.learning.combined.regression import KernelRegression, as_evidence
@@ -69,7 +69,7 @@ def anchored(training: Training, rows: Array) -> KernelRegression:
     """Fit exactly on these rows of the training set."""
     table, learning, labels = training.descriptors, training.learning, training.labels[rows]
     cells, groups = take_rows(table.cells, rows), training.groups[rows]
-    columns = Columns.fit(learning.columns, cells)
+    columns = ColumnEncoding.fit(learning.columns, cells)
     inputs = columns.beside(take_rows(table.features, rows), cells)
     scaling = Scaling.fit(inputs, [block.length for block in BLOCKS] + columns.lengths)
     sample = _Sample(inputs, labels, groups, ridge.targets(labels, training.classes), scaling)

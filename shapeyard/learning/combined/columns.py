@@ -16,7 +16,7 @@ _QUANTILES = 33
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class ColumnEncoding:
     """A number becomes its rank among the training values, so that no unit or outlier matters.
 
     A word becomes one of several switches. An empty cell lies at the middle of the others.

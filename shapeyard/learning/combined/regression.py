@@ -9,7 +9,7 @@ import numpy as np
 
 from shapeyard import texts
 from shapeyard.learning.combined import ridge, views
-from shapeyard.learning.combined.columns import Columns
+from shapeyard.learning.combined.columns import ColumnEncoding
 from shapeyard.learning.combined.ridge import NormalEquations
 from shapeyard.learning.combined.turned import TurnedShapes
 from shapeyard.learning.combined.views import Scaling
@@ -29,7 +29,7 @@ class KernelRegression:
     view: Orientation
     #: Whether the coefficients are mixed among related classes.
     mixed: bool
-    columns: Columns
+    columns: ColumnEncoding
     scaling: Scaling
     #: The kernel is exp(−gamma · Σ weight · squared distance), over the blocks.
     gamma: float

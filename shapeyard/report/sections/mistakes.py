@@ -17,7 +17,7 @@ _NEIGHBOURS = 2
 
 
 @dataclass(frozen=True)
-class Mistake:
+class DrawnMistake:
     """A row of the job's shapes, and the nearest rows of the model's examples."""
 
     row: int
@@ -25,7 +25,7 @@ class Mistake:
     like_chosen: Array
 
 
-def mistakes(results: Results) -> list[Mistake]:
+def mistakes(results: Results) -> list[DrawnMistake]:
     """The surest first. Where they are too many, each confusion's surest are kept."""
     findings, tested = results.findings, results.tested
     given, predicted = findings.given, findings.predicted
@@ -50,4 +50,6 @@ def mistakes(results: Results) -> list[Mistake]:
         others = rows[findings.originals[rows] != findings.originals[row]]
         return nearness.to_example(row, others)[:_NEIGHBOURS]
 
-    return [Mistake(row, nearest(row, given[row]), nearest(row, predicted[row])) for row in listed]
+    return [
+        DrawnMistake(row, nearest(row, given[row]), nearest(row, predicted[row])) for row in listed
+    ]
