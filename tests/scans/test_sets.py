@@ -78,6 +78,13 @@ def test_one_sheet_among_single_shapes_is_split_and_an_unclear_image_is_named(tm
     ]
 
 
+@pytest.mark.parametrize("white", [1, 255])
+def test_a_plain_mask_of_many_objects_is_one_shape_only_on_request(tmp_path, white):
+    save(tmp_path, {"a.png": SEEDS * np.uint8(white)})
+    assert inspected(tmp_path, instances="yes").shapes == 12
+    assert inspected(tmp_path, instances="no").shapes == 1
+
+
 def test_inspect_lists_the_objects_and_draws_them(tmp_path, capsys):
     folder = save(tmp_path / "scans", {"a.png": photographed(SEEDS), "a.tif": SEEDS})
     options = dict(Reading(), sheet=tmp_path / "sheet.png", overlay=folder, sample=9, as_json=True)

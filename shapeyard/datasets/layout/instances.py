@@ -9,6 +9,10 @@ from shapeyard.datasets.entry import Content, Entry, Skipped
 from shapeyard.datasets.files.file import split_name
 from shapeyard.datasets.layout.contents import Contents
 from shapeyard.datasets.limits import blaming_the_file
+from shapeyard.datasets.objects.counting import Count
+from shapeyard.datasets.objects.inventory import Inventory
+from shapeyard.datasets.options import Decoding
+from shapeyard.datasets.pixels.foreground_mask import ForegroundMask
 from shapeyard.datasets.pixels.label_images import LabelImage, Likeness, is_numbered
 from shapeyard.errors import UnusableShapeError
 
@@ -29,7 +33,7 @@ def _split(contents: Contents, entry: Entry, *, asked: bool) -> Iterator[Entry]:
             with blaming_the_file("unusable pixel values"):
                 found = contents.label_image(entry)
                 is_known = asked or entry.source in contents.exports.label_images
-                if found and (is_known or _belongs(found)):
+                if found and (is_known or _belongs(found)) and not _is_unnumbered(found):
                     found.regions.check_size()
                     values = found.regions.labels
         except UnusableShapeError as error:
@@ -41,6 +45,14 @@ def _split(contents: Contents, entry: Entry, *, asked: bool) -> Iterator[Entry]:
         yield replace(entry, item=item, image=image, region=value, content=Content.REGION)
     if not values:
         yield entry
+
+
+def _is_unnumbered(found: LabelImage) -> bool:
+    """Tell whether it is a plain mask of several objects, which are cut like those of a scan."""
+    if len(found.regions.labels) != 1:
+        return False
+    count = Inventory(ForegroundMask(found.regions.foreground), Decoding()).count
+    return count in (Count.SEVERAL, Count.UNCLEAR)
 
 
 def _belongs(found: LabelImage) -> bool:

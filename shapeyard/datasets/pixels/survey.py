@@ -99,6 +99,13 @@ def settle(survey: Survey, reading: Reading, numbering: str | None, trained: Dec
             remembered = trained.foreground
         if sum(each.clear for each in survey.votes) < _OUTWEIGHING_VOTES:
             usual, cropped = remembered, trained.cropped
+    cutting = reading.over(trained.cutting)
+    if (
+        reading.instances is Instances.NO
+        and cutting.objects is Objects.AUTO
+        and not cutting.separate
+    ):
+        cutting = cutting.model_copy(update={"objects": Objects.ONE})  # Each image is a shape.
     return Decoding(
         foreground=forced,
         usual_foreground=usual,
@@ -109,7 +116,7 @@ def settle(survey: Survey, reading: Reading, numbering: str | None, trained: Dec
         coordinates=trained.coordinates
         if reading.coordinates is Coordinates.AUTO
         else reading.coordinates,
-        cutting=reading.over(trained.cutting),
+        cutting=cutting,
         in_pieces=trained.in_pieces or (not trained.sheets and _is_in_pieces(survey, cropped)),
         sheets=trained.sheets or (trained == Decoding() and _is_of_sheets(survey.counts)),
     )
