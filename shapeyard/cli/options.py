@@ -31,6 +31,16 @@ Split = Annotated[
         "Or name the column that says train, val or test."
     ),
 ]
+#: The groups of `--help`, the most needed first, each with its options in their order.
+_PANELS = {
+    "Labels": "labels labels_from label_column name_column label_pattern groups columns",
+    "Cutting images": "objects separate pixel_size fill_holes threshold min_area foreground",
+    "Learning": "orientation use_size compression split_copies seed",
+    "Ambiguous files": "instances shapes_from y_axis coordinates chain_numbering",
+    "The papers' settings": "vertices samples alpha length_weight merge tolerance persistence "
+    "unknown_cost",
+}
+_PANEL_OF = {name: panel for panel, names in _PANELS.items() for name in names.split()}
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -45,7 +55,8 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         command(**given)
 
     own = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters if p.name not in models]
-    flat = own + [option for model in models.values() for option in _options(model)]
+    options = [option for model in models.values() for option in _options(model)]
+    flat = own + sorted(options, key=lambda option: list(_PANEL_OF).index(option.name))
     expanded.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     expanded.__annotations__ = {p.name: p.annotation for p in flat}
     return expanded
@@ -68,7 +79,7 @@ def _options(model: type[Settings]) -> list[inspect.Parameter]:
             annotation=Annotated[
                 # Several names are typed as one word, with commas between them.
                 str if field.default == () else field.annotation,
-                typer.Option(_flag(name), help=field.description, rich_help_panel=model.__name__),
+                typer.Option(_flag(name), help=field.description, rich_help_panel=_PANEL_OF[name]),
             ],
         )
         for name, field in model.model_fields.items()

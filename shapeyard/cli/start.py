@@ -24,7 +24,10 @@ Model = Annotated[
 ]
 Methods = Annotated[
     list[str] | None,
-    typer.Option(help=f"Only these of {METHOD_NAMES}; comma-separated or repeated."),
+    typer.Option(
+        help=f"Any of {METHOD_NAMES}; comma-separated or repeated. "
+        "By default all are trained, and --model uses its best."
+    ),
 ]
 Morphotypes = Annotated[
     int | None,

@@ -5,6 +5,7 @@ A direction is a real number from 0 up to 8, and NaN stands for the undefined di
 
 from collections.abc import Iterable
 from itertools import accumulate
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,8 @@ def edit_distances(a: Iterable[Any], b: Iterable[Any], *, unknown_cost: float = 
 
 def _matrix(few: Ragged, many: Ragged, unknown_cost: float) -> Array:
     """Targets fill the vectors, so ``many`` are the targets, but for any of outstanding length."""
-    if len(few) < 4 or not (long := many.lengths > 8 * np.median(many.lengths) + LANES).any():
+    lengths = many.lengths
+    if len(few) < 4 or not (long := lengths > 8 * median(lengths.tolist()) + LANES).any():
         return Targets(many).distances(few, unknown_cost)
     out = np.empty((len(few), len(many)))
     out[:, ~long] = Targets(many.take(np.flatnonzero(~long))).distances(few, unknown_cost)

@@ -21,11 +21,13 @@ LANES = 32
 #: Likelihoods below e**-CUTOFF of a query's largest are left out of its sums.
 CUTOFF = 18.0
 # Stands in for 0, so that 0/0 comes out as 0 without a branch.
-_TINY = 1e-12
+_TINY = np.float32(1e-12)
 _GROUPS = 10
 # Wider vectors spill from AVX2's sixteen registers.
 _VECTOR = 16
 _QUERY_TILE = 64
+#: So many blocks at a time are laid out for a matrix, so that they stay in the cache.
+_TILE = 8
 
 
 def path_distances(a: ArrayLike, b: ArrayLike) -> Array:
@@ -49,14 +51,14 @@ def path_distances(a: ArrayLike, b: ArrayLike) -> Array:
     a, b = _floats(a), _floats(b)
     if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[1]:
         raise ValueError(f"expected arrays of shapes (n, M) and (m, M), not {a.shape}, {b.shape}")
-    bounds = np.array([[each.min(initial=0), each.max(initial=0)] for each in (a, b)])
-    if not np.isfinite(bounds).all() or bounds.min() < 0:
+    bounds = [float(bound(initial=0)) for each in (a, b) for bound in (each.min, each.max)]
+    if not all(0 <= bound < math.inf for bound in bounds):
         raise ValueError("radii must be finite and not negative")
     # The kernel multiplies three radii, so bring them near 1. A power of two changes no digit.
-    scale = 2.0 ** math.frexp(bounds.max())[1]
+    scale = 2.0 ** math.frexp(max(bounds))[1]
     distances = np.empty((len(a), len(b)), np.float32)
-    lanes = np.empty(LANES, np.float32)
-    _matrix(_rows(a, scale), _blocks(b, scale), np.float32(scale), lanes, distances)
+    lanes, blocks = np.empty(LANES, np.float32), _blocks(b[: _TILE * LANES], scale)
+    _matrix(_rows(a, scale), b, scale, blocks, lanes, distances)
     return distances
 
 
@@ -197,23 +199,28 @@ def _block_distances(_: Any, rows: Any, row: Any, blocks: Any, block: Any, out: 
 
 @kernel()
 def _interleave(paths: Array, factor: float, blocks: Array) -> None:
-    lanes = blocks.shape[2]
-    for row in range(len(paths)):
-        path, block, lane = paths[row], blocks[row // lanes], np.uint64(row % lanes)
-        for sample in range(len(path)):
-            block[sample, lane] = max(path[sample] * factor, _TINY)
+    lanes = np.uint64(blocks.shape[2])
+    for row in range(np.uint64(len(paths))):
+        block, lane = row // lanes, row % lanes
+        for sample in range(paths.shape[1]):
+            blocks[block, sample, lane] = max(np.float32(paths[row, sample] * factor), _TINY)
 
 
 @kernel()
-def _matrix(rows: Array, blocks: Array, scale: np.float32, lanes: Array, distances: Array) -> None:
-    count, references = distances.shape
-    for start in range(0, count, 16):
-        for block in range(len(blocks)):
-            first = block * LANES
-            for row in range(start, min(start + 16, count)):
-                _block_distances(rows, row, blocks, block, lanes)
-                for lane in range(min(LANES, references - first)):
-                    distances[row, np.uint64(first + lane)] = lanes[lane] * scale
+def _matrix(
+    rows: Array, references: Array, scale: float, blocks: Array, lanes: Array, distances: Array
+) -> None:
+    """``blocks`` holds the first tile of the references, and then each other tile in turn."""
+    for start in range(0, len(references), _TILE * LANES):
+        tile = references[start : start + _TILE * LANES]
+        if start:
+            _interleave(tile, 1 / scale, blocks)
+        for row in range(len(rows)):
+            for first in range(0, len(tile), LANES):
+                _block_distances(rows, row, blocks, first // LANES, lanes)
+                for lane in range(min(LANES, len(tile) - first)):
+                    column = np.uint64(start + first + lane)
+                    distances[row, column] = lanes[lane] * np.float32(scale)
 
 
 @kernel()

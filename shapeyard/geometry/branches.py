@@ -38,14 +38,19 @@ class Branches:
         return lengths
 
 
+def degrees_of(links: Array) -> Array:
+    """Return each pixel's number of links."""
+    return np.bitwise_count((links >= 0).view(np.uint64)[:, 0])
+
+
 def split_into_branches(points: Array, radii: Array, links: Array, ends: Array) -> Branches:
     """Cut linked pixels at their ``ends`` and wherever they fork."""
-    degrees = (links >= 0).sum(axis=1)
-    forks = np.flatnonzero(degrees > 2)
+    degrees = degrees_of(links)
+    forks = (degrees > 2).nonzero()[0]
     nodes = np.concatenate([ends, forks]) if len(ends) or len(forks) else np.zeros(1, np.int64)
-    count = int(degrees[nodes].sum()) // 2
+    count = sum(degrees[nodes].tolist()) // 2
     offsets = np.zeros(count + 1, np.int64)
-    trails = np.empty(int(degrees.sum()) // 2 + count, np.int64)
+    trails = np.empty(np.count_nonzero(links >= 0) // 2 + count, np.int64)
     is_node = np.zeros(len(points), bool)
     is_node[nodes] = True
     _walk(links.copy(), nodes, is_node, trails, offsets)
@@ -65,11 +70,13 @@ def with_crossings_merged(branches: Branches, spacing: int) -> Branches:
     reaches = np.maximum(_JUNCTION_SHARE * branches.radii, _JUNCTION_PIXELS * spacing)
     short = (trails.lengths - 1) * spacing <= np.maximum(reaches[firsts], reaches[lasts])
     neighbours = defaultdict(list)
-    for trail in np.flatnonzero(short).tolist():
+    for trail in short.nonzero()[0].tolist():
         neighbours[int(firsts[trail])].append((int(lasts[trail]), trail))
         neighbours[int(lasts[trail])].append((int(firsts[trail]), trail))
+    if not neighbours:
+        return branches
 
-    widest_first = forks[np.argsort(-branches.radii[forks], kind="stable")].tolist()
+    widest_first = forks[(-branches.radii[forks]).argsort(kind="stable")].tolist()
     free, merged = set(widest_first), np.arange(len(branches.points))
     stays = np.ones(len(trails), bool)
     for junction in widest_first:

@@ -7,12 +7,16 @@ Coordinates are (row, column), with rows running down::
     5 6 7
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapeyard.ragged import Array
 
 STEPS = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)], np.int32)
+#: As column + i·row.
+COMPLEX_STEPS = STEPS @ np.array([1j, 1])
 STEP_LENGTHS = np.hypot(*STEPS.T.astype(np.float64))
 
 
@@ -23,6 +27,7 @@ def walk(code: Array, start: ArrayLike = (0, 0)) -> Array:
     return points.cumsum(axis=0, out=points)
 
 
+@lru_cache(maxsize=1024)
 def flat_steps(width: int) -> Array:
     """Return each direction as a change of index in a flattened image."""
     return np.asarray(STEPS[:, 0] * np.int64(width) + STEPS[:, 1])

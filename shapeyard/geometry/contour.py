@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from shapeyard.compiled import kernel
 from shapeyard.errors import UnusableShapeError
-from shapeyard.geometry.chain_code import STEPS, flat_steps, walk
+from shapeyard.geometry.chain_code import STEPS, flat_steps
 from shapeyard.ragged import Array, Ragged
 
 #: A component below this share of the largest outline's area is a speck. A hole below it is a
@@ -47,7 +47,10 @@ class Outlines:
     def points(self, outline: int) -> Array:
         """Return the (n, 2) pixels of one outline, without the first one repeated at the end."""
         code = self.codes[outline]
-        return walk(code, self.starts[outline])[: max(len(code), 1)]
+        points = np.empty((max(len(code), 1), 2), np.int32)
+        points[0] = self.starts[outline]
+        _walk(code, points)
+        return points
 
     def take(self, rows: ArrayLike) -> Self:
         """Return only the given outlines, in that order."""
@@ -82,40 +85,40 @@ def trace(
         raise UnusableShapeError("the mask is blank")
     if runs > MAX_RUNS:
         raise UnusableShapeError(f"too complex: {runs:,} runs of pixels; the limit is {MAX_RUNS:,}")
-    firsts = np.flatnonzero(rises) + 1
-    moves = flat_steps(width)
-    areas, lengths = np.zeros((2, runs), np.int32)
-    _follow_all(image, moves, firsts, areas, lengths, np.empty(0, np.uint8))
+    firsts, moves = rises.nonzero()[0] + 1, flat_steps(width)
+    areas, lengths = np.empty(runs, np.int32), np.empty(runs, np.int32)
+    count, pieces = _follow_all(image, moves, firsts, areas, lengths, np.empty(0, np.uint8))
 
-    kept = _worth_keeping(padded, firsts, areas, lengths)
-    if (steps := int(lengths[kept].sum())) > MAX_CONTOUR_STEPS:
+    kept = _worth_keeping(padded, firsts[:count], areas[:count], lengths[:count])
+    offsets = np.zeros(len(kept) + 1, np.int64)
+    lengths[kept].cumsum(out=offsets[1:])
+    if (steps := int(offsets[-1])) > MAX_CONTOUR_STEPS:
         raise UnusableShapeError(
             f"too complex: {steps:,} contour steps; the limit is {MAX_CONTOUR_STEPS:,}"
         )
-    codes = Ragged.from_lengths(np.empty(steps, np.uint8), lengths[kept])
-    for code, first in zip(codes, firsts[kept], strict=True):
-        _follow(image, moves, first, code)
-    starts = np.empty((len(kept), 2), np.int32)
-    starts[:, 0], starts[:, 1] = np.divmod(firsts[kept], width)
-    starts += np.array(origin, np.int32) - 1
+    codes, starts = np.empty(steps, np.uint8), np.empty((len(kept), 2), np.int32)
+    _write_chains(image, moves, firsts[kept], *map(int, origin), starts, codes, offsets)
     top, left = (0, 0) if image_size else origin
     height, width = image_size or (padded.shape[0] - 2, padded.shape[1] - 2)
     frame = np.array([top, left, top + height - 1, left + width - 1])
+    areas = areas[kept]
+    kept_pieces = sum(area > 0 for area in areas.tolist())
     return Outlines(
         starts=starts,
-        codes=codes,
-        areas=areas[kept],
-        specks_dropped=int(np.count_nonzero(areas > 0) - np.count_nonzero(areas[kept] > 0)),
-        pinholes_filled=int(np.count_nonzero(areas < 0) - np.count_nonzero(areas[kept] < 0)),
-        touches_frame=_reaches(frame, starts, codes.values, codes.offsets, STEPS),
+        codes=Ragged(codes, offsets),
+        areas=areas,
+        specks_dropped=pieces - kept_pieces,
+        pinholes_filled=(count - pieces) - (len(kept) - kept_pieces),
+        touches_frame=_reaches(frame, starts, codes, offsets, STEPS),
     )
 
 
 def _worth_keeping(padded: Array, firsts: Array, areas: Array, lengths: Array) -> Array:
-    """Return the runs that start the outlines to keep, largest outline first."""
+    """Return the numbers of the outlines to keep, the largest first."""
     sizes = np.abs(areas)
-    keep = sizes >= SPECK_SHARE * sizes.max()
-    small_holes = np.flatnonzero((areas < 0) & ~keep)
+    order = (-sizes).argsort(kind="stable")
+    keep = sizes >= SPECK_SHARE * int(sizes[order[0]])
+    small_holes = ((areas < 0) & ~keep).nonzero()[0]
     if len(small_holes):
         clean = small_holes[_are_clean(sizes[small_holes], lengths[small_holes])]
         if len(clean) and areas.max(where=~keep, initial=0) > sizes[clean].min():
@@ -125,8 +128,7 @@ def _worth_keeping(padded: Array, firsts: Array, areas: Array, lengths: Array) -
             components = ndimage.label(padded, np.ones((3, 3)))[0].ravel()[firsts]
             clean = clean[np.isin(components[clean], components[keep & (areas > 0)])]
         keep[clean] = True
-    kept = np.flatnonzero(keep)
-    return kept[np.argsort(-sizes[kept], kind="stable")[:MAX_OUTLINES]]
+    return np.asarray(order[keep[order]][:MAX_OUTLINES])
 
 
 def _are_clean(sizes: Array, steps: Array) -> Array:
@@ -157,7 +159,7 @@ def _padded(mask: ArrayLike) -> Array:
     return padded
 
 
-_WEST, _EAST = 4, 0
+_WEST, _EAST, _SOUTH = 4, 0, 6
 _FOLLOWED = 2
 
 
@@ -195,11 +197,45 @@ def _follow(image: Array, moves: Array, first: int, code: Array) -> tuple[int, i
 @kernel()
 def _follow_all(
     image: Array, moves: Array, firsts: Array, areas: Array, lengths: Array, no_code: Array
-) -> None:
-    """Follow each outline once, and note its area and length at the run that starts it."""
+) -> tuple[int, int]:
+    """List each outline's first pixel, area and length, given the first pixels of all runs.
+
+    Return the number of outlines, and how many of them are no holes.
+    """
+    count = pieces = 0
     for run in range(len(firsts)):
         if image[firsts[run]] != _FOLLOWED:
-            areas[run], lengths[run] = _follow(image, moves, firsts[run], no_code)
+            firsts[count] = firsts[run]
+            areas[count], lengths[count] = _follow(image, moves, firsts[run], no_code)
+            count, pieces = count + 1, pieces + (areas[count] > 0)
+    return count, pieces
+
+
+@kernel()
+def _write_chains(
+    image: Array,
+    moves: Array,
+    firsts: Array,
+    top: int,
+    left: int,
+    starts: Array,
+    codes: Array,
+    offsets: Array,
+) -> None:
+    """``top`` and ``left`` say where the mask within the padded ``image`` lies."""
+    width = moves[_SOUTH]
+    for outline in range(len(firsts)):
+        _follow(image, moves, firsts[outline], codes[offsets[outline] : offsets[outline + 1]])
+        starts[outline, 0] = top - 1 + firsts[outline] // width
+        starts[outline, 1] = left - 1 + firsts[outline] % width
+
+
+@kernel()
+def _walk(code: Array, points: Array) -> None:
+    row, column = points[0, 0], points[0, 1]
+    for step in range(len(points) - 1):
+        row, column = row + STEPS[code[step], 0], column + STEPS[code[step], 1]
+        points[step + 1, 0], points[step + 1, 1] = row, column
 
 
 @kernel()

@@ -18,7 +18,7 @@ def distance_transform(mask: Array, arcs: Array) -> tuple[Array, Array]:
     vertical = np.zeros((height, width), np.int32)
     _along_columns(mask.view(np.uint8), vertical)
     flat = mask.ravel()
-    edges = np.flatnonzero(flat[1:] != flat[:-1]) + 1
+    edges = (flat[1:] != flat[:-1]).nonzero()[0] + 1
     radii, zones = np.zeros(mask.size, np.float32), np.zeros(mask.size, np.uint16)
     work = np.empty((3, width), np.int64)
     _along_rows(vertical.ravel(), edges, arcs.ravel(), radii, zones, work)

@@ -18,6 +18,18 @@ class Canvas:
     #: Where ``mask[0, 0]`` lies in the original image.
     origin: Array
 
+    def flat(self, points: Array) -> Array:
+        """Return the indices into the flattened mask of (n, 2) points of the image."""
+        pixels = np.empty(len(points), np.int64)
+        _flatten(points, self.origin, self.mask.shape[1], pixels)
+        return pixels
+
+    def points(self, pixels: Array) -> Array:
+        """Return the (n, 2) points of the image at some indices into the flattened mask."""
+        points = np.empty((len(pixels), 2), np.int64)
+        _unflatten(pixels, self.origin, self.mask.shape[1], points)
+        return points
+
 
 def draw(outlines: Outlines) -> Canvas:
     """Return the mask that the outlines were traced from, less its specks and pinholes."""
@@ -33,8 +45,8 @@ def draw_body(outlines: Outlines) -> tuple[Canvas, list[Array]]:
     chains = [outlines.points(0)]
     canvas = _blank(chains[0])
     _paint(canvas, chains[0], inside=True)
-    for hole in np.flatnonzero(outlines.areas < 0).tolist():
-        row, column = outlines.starts[hole] - canvas.origin
+    for hole in (outlines.areas < 0).nonzero()[0].tolist():
+        row, column = (outlines.starts[hole] - canvas.origin).tolist()
         height, width = canvas.mask.shape
         if 0 <= row < height and 0 <= column < width and canvas.mask[row, column]:
             chains.append(outlines.points(hole))
@@ -58,26 +70,56 @@ def draw_chain_code(code: Array) -> Array:
 
 
 def _blank(points: Array) -> Canvas:
-    rows, columns = points.T
-    origin = np.array([rows.min() - 1, columns.min() - 1])
-    return Canvas(np.zeros((rows.max() + 2, columns.max() + 2) - origin, bool), origin)
+    top, left, bottom, right = _bounds(points)
+    mask = np.zeros((bottom - top + 3, right - left + 3), bool)
+    return Canvas(mask, np.array([top - 1, left - 1], np.int32))
 
 
 def _paint(canvas: Canvas, points: Array, inside: bool) -> None:
     """Set the inside of a closed chain by the even-odd rule, and the chain itself to true."""
-    rows, columns = points[:, 0] - canvas.origin[0], points[:, 1] - canvas.origin[1]
-    pixels = rows * canvas.mask.shape[1] + columns
-    following = np.concatenate([pixels[1:], pixels[:1]])
-    crossings = np.minimum(pixels, following)[rows != np.concatenate([rows[1:], rows[:1]])]
+    pixels, crossings = canvas.flat(points), np.empty(len(points), np.int64)
+    crossings = crossings[: _list_crossings(points, pixels, crossings)]
     crossings.sort()
-    flat = canvas.mask.ravel()
-    _fill(flat, crossings, bool(inside))
-    flat[pixels] = True
+    _fill(canvas.mask.ravel(), crossings, bool(inside), pixels)
 
 
 @kernel()
-def _fill(flat: Array, crossings: Array, value: bool) -> None:
+def _bounds(points: Array) -> tuple[int, int, int, int]:
+    top = bottom = points[0, 0]
+    left = right = points[0, 1]
+    for n in range(len(points)):
+        top, bottom = min(top, points[n, 0]), max(bottom, points[n, 0])
+        left, right = min(left, points[n, 1]), max(right, points[n, 1])
+    return top, left, bottom, right
+
+
+@kernel()
+def _flatten(points: Array, origin: Array, width: int, pixels: Array) -> None:
+    for n in range(len(points)):
+        pixels[n] = (points[n, 0] - origin[0]) * width + points[n, 1] - origin[1]
+
+
+@kernel()
+def _unflatten(pixels: Array, origin: Array, width: int, points: Array) -> None:
+    for n in range(len(pixels)):
+        points[n, 0], points[n, 1] = origin[0] + pixels[n] // width, origin[1] + pixels[n] % width
+
+
+@kernel()
+def _list_crossings(points: Array, pixels: Array, crossings: Array) -> int:
+    """List the upper pixel of each step that changes its row."""
+    count = 0
+    for n in range(len(points)):
+        crossings[count] = min(pixels[n - 1], pixels[n])
+        count += points[n - 1, 0] != points[n, 0]
+    return count
+
+
+@kernel()
+def _fill(flat: Array, crossings: Array, value: bool, chain: Array) -> None:
     for pair in range(0, len(crossings), 2):
         span = flat[crossings[pair] : crossings[pair + 1]]
         for pixel in range(len(span)):
             span[pixel] = value
+    for n in range(len(chain)):
+        flat[chain[n]] = True

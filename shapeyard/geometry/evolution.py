@@ -17,11 +17,12 @@ def evolve(contour: Array, vertices: int, least_relevance: float = 0.0) -> Array
     """
     rows, columns = contour.T.astype(np.float64, order="C")
     count = len(contour)
-    relevance = np.full(count + 1, np.inf)
-    links = np.empty((2, count), np.int64)
-    tree = np.full(2 << count.bit_length(), count, np.int64)
+    relevance, links = np.empty(count + 1), np.empty((2, count), np.int64)
+    tree = np.empty(2 << count.bit_length(), np.int64)
+    relevance.fill(np.inf)
+    tree.fill(count)
     _evolve(rows, columns, vertices, least_relevance, relevance, links[0], links[1], tree)
-    return np.flatnonzero(relevance < np.inf)
+    return (relevance < np.inf).nonzero()[0]
 
 
 def convex(contour: Array, kept: Array) -> Array:
@@ -30,22 +31,41 @@ def convex(contour: Array, kept: Array) -> Array:
     The polygon's own signed area would not do, since a simplified polygon can cross itself.
     The tip of a stroke one pixel wide is always convex, even where the stroke's sides cross.
     """
-    polygon = contour[kept]
-    ring = np.concatenate([polygon[-1:], polygon, polygon[:1]], dtype=np.int64)
-    into, out = polygon - ring[:-2], ring[2:] - polygon
-    is_tip = (contour[kept - 1] == contour[kept + 1 - len(contour)]).all(axis=1)
-    return np.asarray((into[:, 1] * out[:, 0] >= into[:, 0] * out[:, 1]) | is_tip)
+    found = np.empty(len(kept), bool)
+    _convex(contour, kept, found)
+    return found
+
+
+@kernel()
+def _convex(contour: Array, kept: Array, found: Array) -> None:
+    rows, columns = contour[:, 0], contour[:, 1]
+    for n in range(len(kept)):
+        # Negative indices wrap round the closed contour.
+        before, vertex, after = kept[n - 1], kept[n], kept[n + 1 - len(kept)]
+        left, right = vertex - 1, vertex + 1 - len(contour)
+        is_tip = rows[left] == rows[right] and columns[left] == columns[right]
+        one = (columns[vertex] - columns[before]) * (rows[after] - rows[vertex])
+        other = (rows[vertex] - rows[before]) * (columns[after] - columns[vertex])
+        found[n] = is_tip or one >= other
+
+
+@kernel(inline="always")
+def _turn(
+    rows: Array, columns: Array, before: int, vertex: int, after: int
+) -> tuple[float, float, float, float]:
+    """Return the cross and the dot product of a vertex's two edges, and their squared lengths."""
+    r1, c1 = rows[vertex] - rows[before], columns[vertex] - columns[before]
+    r2, c2 = rows[after] - rows[vertex], columns[after] - columns[vertex]
+    return r1 * c2 - c1 * r2, r1 * r2 + c1 * c2, r1 * r1 + c1 * c1, r2 * r2 + c2 * c2
 
 
 @kernel()
 def _relevance(rows: Array, columns: Array, before: int, vertex: int, after: int) -> float:
-    r1, c1 = rows[vertex] - rows[before], columns[vertex] - columns[before]
-    r2, c2 = rows[after] - rows[vertex], columns[after] - columns[vertex]
-    cross, dot = abs(r1 * c2 - c1 * r2), r1 * r2 + c1 * c2
+    cross, dot, first, second = _turn(rows, columns, before, vertex, after)
     if cross == 0 and dot >= 0:
         return 0.0
-    l1, l2 = math.sqrt(r1 * r1 + c1 * c1), math.sqrt(r2 * r2 + c2 * c2)
-    return math.atan2(cross, dot) * l1 * l2 / (l1 + l2)
+    l1, l2 = math.sqrt(first), math.sqrt(second)
+    return math.atan2(abs(cross), dot) * l1 * l2 / (l1 + l2)
 
 
 @kernel()
@@ -68,7 +88,8 @@ def _evolve(
     # Most points of a digital contour lie on a straight line, and would go first anyway.
     for vertex in range(len(rows)):
         following = vertex + 1 if vertex + 1 < len(rows) else 0
-        if len(rows) <= 2 or _relevance(rows, columns, vertex - 1, vertex, following) > 0:
+        cross, dot = _turn(rows, columns, vertex - 1, vertex, following)[:2]
+        if len(rows) <= 2 or cross != 0 or dot < 0:
             if count == 0:
                 first = last = vertex
             before[vertex], after[last], after[vertex], before[first] = last, vertex, first, vertex

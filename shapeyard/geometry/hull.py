@@ -34,16 +34,25 @@ def hull_of(points: Array) -> Hull:
 
 def _corners(points: Array) -> Array:
     """Return the (k, 2) corners of the hull, in order, by Andrew's monotone chain."""
-    top, bottom = int(points[:, 0].min()), int(points[:, 0].max())
+    top, bottom = _rows(points)
     extremes = np.empty((bottom - top + 1, 2), np.int64)
-    extremes[:] = 2**40, -(2**40)
     corners = np.empty((2 * len(extremes) + 1, 2), np.int64)
     return corners[: _chain(points, top, extremes, corners)]
 
 
 @kernel()
+def _rows(points: Array) -> tuple[int, int]:
+    top = bottom = points[0, 0]
+    for point in range(len(points)):
+        top, bottom = min(top, points[point, 0]), max(bottom, points[point, 0])
+    return top, bottom
+
+
+@kernel()
 def _chain(points: Array, top: int, extremes: Array, corners: Array) -> int:
     """Walk down the rows' first pixels and up their last ones, and keep the left turns."""
+    for row in range(len(extremes)):
+        extremes[row, 0], extremes[row, 1] = 2**40, -(2**40)
     for point in range(len(points)):
         row, column = points[point, 0] - top, points[point, 1]
         extremes[row, 0] = min(extremes[row, 0], column)

@@ -65,35 +65,26 @@ def medial_axis(grid: SkeletonGrid, cuts: Array) -> MedialAxis:
     arc of its own. The skeleton runs where the nearest arc changes.
     """
     canvas = grid.canvas
-    distances, zones = distance_transform(canvas.mask, _arcs(canvas, grid.chains, cuts))
-    tips = _flat(canvas, grid.chains[0][cuts])
+    contour, arcs = canvas.flat(grid.chains[0]), np.zeros(canvas.mask.size, np.uint16)
+    _number_arcs(contour, cuts, arcs)
+    for number, hole in enumerate(grid.chains[1:], start=len(cuts) + 2):
+        arcs[canvas.flat(hole)] = number
+    distances, zones = distance_transform(canvas.mask, arcs)
+    tips = contour[cuts]
     pixels = thin(distances, zones, tips)
     links, degrees = np.empty((len(pixels), 8), np.int64), np.zeros(len(pixels), np.int64)
     _link(pixels, flat_steps(canvas.mask.shape[1]), links, degrees)
     return MedialAxis(pixels, links, degrees, tips, distances, zones)
 
 
-def points_of(canvas: Canvas, pixels: Array) -> Array:
-    """Return the (n, 2) points at some indices into a flattened canvas."""
-    points = np.empty((len(pixels), 2), np.int64)
-    np.divmod(pixels, canvas.mask.shape[1], out=(points[:, 0], points[:, 1]))
-    points += canvas.origin
-    return points
-
-
-def _flat(canvas: Canvas, points: Array) -> Array:
-    top, left = canvas.origin
-    return np.asarray((points[:, 0] - top) * canvas.mask.shape[1] + (points[:, 1] - left))
-
-
-def _arcs(canvas: Canvas, chains: list[Array], cuts: Array) -> Array:
-    """Return an image in which each outline pixel holds the number of its arc, from 1."""
-    arcs = np.zeros(canvas.mask.size, np.uint16)
-    passed = np.searchsorted(cuts, np.arange(len(chains[0])), side="right")
-    arcs[_flat(canvas, chains[0])] = np.maximum(np.where(passed == 0, len(cuts), passed), 1)
-    for number, hole in enumerate(chains[1:], start=len(cuts) + 2):
-        arcs[_flat(canvas, hole)] = number
-    return arcs
+@kernel()
+def _number_arcs(contour: Array, cuts: Array, arcs: Array) -> None:
+    """Write the number of its arc, from 1, to each of the contour's pixels."""
+    passed = 0
+    for n in range(len(contour)):
+        if passed < len(cuts) and cuts[passed] == n:
+            passed += 1
+        arcs[contour[n]] = passed if passed else max(len(cuts), 1)
 
 
 @kernel()

@@ -11,11 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.geometry.branches import Branches, split_into_branches, with_crossings_merged
+from shapeyard.geometry.branches import (
+    Branches,
+    degrees_of,
+    split_into_branches,
+    with_crossings_merged,
+)
 from shapeyard.geometry.chain_code import flat_steps
 from shapeyard.geometry.contour import Outlines
 from shapeyard.geometry.evolution import convex, evolve
-from shapeyard.geometry.medial_axis import MedialAxis, grid_of, medial_axis, points_of
+from shapeyard.geometry.medial_axis import MedialAxis, grid_of, medial_axis
 from shapeyard.ragged import Array
 
 #: A tip must stick out by this share of the radius at its fork, and by that many pixels.
@@ -57,15 +62,15 @@ def significant_skeleton(outlines: Outlines) -> SignificantSkeleton:
     axis = medial_axis(grid, corners[convex(grid.chains[0], corners)])
     moves, distances = flat_steps(axis.distances.shape[1]), axis.distances.ravel()
     pixels, links = _pruned(axis, moves)
-    ends = np.flatnonzero((links >= 0).sum(axis=1) == 1)
-    clockwise = ends[np.argsort(axis.zones.ravel()[pixels[ends]], kind="stable")]
-    points = grid.in_image(points_of(grid.canvas, pixels))
-    branches = split_into_branches(points, distances[pixels] * grid.spacing, links, clockwise)
+    ends, radii = (degrees_of(links) == 1).nonzero()[0], distances[pixels]
+    clockwise = ends[axis.zones.ravel()[pixels[ends]].argsort(kind="stable")]
+    points = grid.in_image(grid.canvas.points(pixels))
+    branches = split_into_branches(points, radii * grid.spacing, links, clockwise)
     branches = with_crossings_merged(branches, grid.spacing)
     widths = np.empty(len(pixels))
     _widths(distances, pixels, moves, widths)
     # The axis of a wide part cannot bend within a radius, and only the grid makes it seem to.
-    strides = np.maximum(distances[pixels].astype(np.int64), _STEPS_PER_CHORD)
+    strides = np.maximum(radii.astype(np.int64), _STEPS_PER_CHORD)
     return SignificantSkeleton(branches, branches.lengths(strides), widths * grid.spacing)
 
 
@@ -73,22 +78,56 @@ def _pruned(axis: MedialAxis, moves: Array) -> tuple[Array, Array]:
     """Return the flat indices and the links of the pixels that stay, and of the run-outs."""
     count, width = len(axis.pixels), axis.distances.shape[1]
     distances = axis.distances.ravel()
-    radii, stays = distances[axis.pixels], np.ones(count, bool)
-    work, degrees = np.empty((3, count), np.int64), axis.degrees.copy()
+    work, degrees, stays = np.empty((3, count), np.int64), axis.degrees.copy(), np.ones(count, bool)
     _prune(axis.pixels, width, distances, axis.links, degrees, work, np.zeros(count), stays)
 
-    # The last of `numbers` serves the links of -1.
-    numbers, kept = np.full(count + 1, -1), np.flatnonzero(stays)
-    numbers[kept] = np.arange(len(kept))
-    links = numbers[axis.links[kept]]
-    blunt = np.flatnonzero(((links >= 0).sum(axis=1) == 1) & (axis.degrees[kept] > 1))
-    # The outline lies no farther from a blunt end than an insignificant tip can.
-    limits = (radii[kept[blunt]] * (1 + _LEAST_SHARE) + _LEAST_PIXELS + 1).astype(np.int64)
-    room = int(limits.sum())
-    pixels = np.concatenate([axis.pixels[kept], np.empty(room, np.int64)])
-    links = np.concatenate([links, np.full((room, 8), -1)])
-    count = _run_out(blunt, limits, distances, moves, pixels, links, len(kept))
+    kept, numbers, blunt, limits = stays.nonzero()[0], work[0], work[1], work[2]
+    ends, room = _find_blunt_ends(axis.pixels, axis.links, distances, stays, numbers, blunt, limits)
+    pixels, links = np.empty(len(kept) + room, np.int64), np.empty((len(kept) + room, 8), np.int64)
+    links.fill(-1)
+    _copy_kept(axis.pixels, axis.links, kept, numbers, pixels, links)
+    count = _run_out(blunt[:ends], limits, distances, moves, pixels, links, len(kept))
     return pixels[:count], links[:count]
+
+
+@kernel()
+def _find_blunt_ends(
+    pixels: Array,
+    links: Array,
+    distances: Array,
+    stays: Array,
+    numbers: Array,
+    blunt: Array,
+    limits: Array,
+) -> tuple[int, int]:
+    """Number the pixels that stay, and list the ends that pruning made with their longest run-outs.
+
+    Return the number of those ends, and the sum of their limits.
+    """
+    count = ends = room = 0
+    for pixel in range(len(pixels)):
+        numbers[pixel], before, after = count if stays[pixel] else -1, 0, 0
+        for direction in range(8):
+            if links[pixel, direction] >= 0:
+                before, after = before + 1, after + stays[links[pixel, direction]]
+        if stays[pixel] and after == 1 and before > 1:
+            # The outline lies no farther from a blunt end than an insignificant tip can.
+            limit = int(distances[pixels[pixel]] * (1 + _LEAST_SHARE) + _LEAST_PIXELS + 1)
+            blunt[ends], limits[ends] = count, limit
+            ends, room = ends + 1, room + limit
+        count += stays[pixel]
+    return ends, room
+
+
+@kernel()
+def _copy_kept(
+    pixels: Array, links: Array, kept: Array, numbers: Array, new_pixels: Array, new_links: Array
+) -> None:
+    for place in range(len(kept)):
+        new_pixels[place] = pixels[kept[place]]
+        for direction in range(8):
+            if links[kept[place], direction] >= 0:
+                new_links[place, direction] = numbers[links[kept[place], direction]]
 
 
 @kernel()

@@ -7,7 +7,7 @@ import numpy as np
 from shapeyard.geometry.branches import Branches, split_into_branches
 from shapeyard.geometry.contour import Outlines
 from shapeyard.geometry.evolution import convex, evolve
-from shapeyard.geometry.medial_axis import grid_of, medial_axis, points_of
+from shapeyard.geometry.medial_axis import grid_of, medial_axis
 from shapeyard.ragged import Array
 
 
@@ -44,12 +44,12 @@ def pruned_skeleton(outlines: Outlines, vertices: int) -> PaperSkeleton:
     contour = grid.chains[0]
     kept = evolve(contour, vertices)
     axis = medial_axis(grid, kept[convex(contour, kept)])
-    ends = np.flatnonzero(axis.degrees == 1)
+    ends = (axis.degrees == 1).nonzero()[0]
     if len(ends):
         ends = ends[(axis.pixels[ends, None] == axis.tips).argmax(axis=1).argsort()]
     area = int(np.count_nonzero(grid.canvas.mask))
     return PaperSkeleton(
-        points=grid.in_image(points_of(grid.canvas, axis.pixels)),
+        points=grid.in_image(grid.canvas.points(axis.pixels)),
         radii=axis.distances.ravel()[axis.pixels] * grid.spacing,
         links=axis.links,
         ends=ends,

@@ -31,42 +31,46 @@ def thin(radii: Array, zones: Array, tips: Array) -> Array:
     and only where that keeps the topology. So the result lies on the axis, bridges its gaps and
     drops its false loops. No branch survives but those that end at ``tips``.
     """
-    width = radii.shape[1]
+    width, shells = radii.shape[1], int(min(radii.shape) / 2 * _SHELLS_PER_PIXEL) + 2
     radii, zones = radii.ravel(), zones.ravel()
     state = (radii > 0).view(np.uint8)
-    inside = np.flatnonzero(state.view(bool))
+    keys, order = np.zeros(len(state), np.uint16), np.empty(np.count_nonzero(state), np.int32)
+    _find_keys(radii, zones, width, shells, keys[width:-width])
+    _sort(keys, np.zeros(2 * shells + 1, np.int64), order)
     state[tips] = _TIP
-    shells = int(radii.max() * _SHELLS_PER_PIXEL) + 1
-    order = np.empty(len(inside), np.int32)
-    counts = np.zeros(2 * shells + 1, np.int64)
-    _sort(inside, radii, zones, width, counts, np.empty_like(order), order)
-    moves = flat_steps(width)
-    left = _peel(state, order, moves, _REMOVABLE)
-    return np.sort(order[:left]).astype(np.int64)
+    skeleton = order[: _peel(state, order, flat_steps(width), _REMOVABLE)].astype(np.int64)
+    skeleton.sort()
+    return skeleton
 
 
 @kernel()
-def _sort(
-    inside: Array, radii: Array, zones: Array, width: int, counts: Array, keys: Array, order: Array
-) -> None:
-    """Order the pixels by counting: those off the axis first, and then by radius."""
-    shells = len(counts) // 2
-    for i in range(len(inside)):
-        pixel = np.uint64(inside[i])
-        radius, zone = radii[pixel], zones[pixel]
-        on_axis = False
-        for move in (-width, -1, 1, width):
-            other = np.uint64(inside[i] + move)
+def _find_keys(radii: Array, zones: Array, width: int, shells: int, keys: Array) -> None:
+    """Rank the pixels from the second row on: those off the axis first, and then by radius.
+
+    The background gets 0. The loop has no branch, so that it vectorises.
+    """
+    down, one = np.uint64(width), np.uint64(1)
+    for above in range(np.uint64(len(keys))):
+        pixel = above + down
+        radius, zone, on_axis = radii[pixel], zones[pixel], False
+        for other in (above, pixel - one, pixel + one, pixel + down):
             on_axis |= (zones[other] != zone) & (zones[other] != 0) & (radii[other] <= radius)
-        key = int(radius * _SHELLS_PER_PIXEL) + shells * on_axis
-        keys[i] = key
-        counts[np.uint64(key + 1)] += 1
+        shell = np.int32(radius * np.float32(_SHELLS_PER_PIXEL))
+        keys[above] = shell + np.int32(shells if on_axis & (shell > 0) else 0)
+
+
+@kernel()
+def _sort(keys: Array, counts: Array, order: Array) -> None:
+    """List the pixels whose key is not 0 in the order of their keys, by counting."""
+    for pixel in range(len(keys)):
+        if keys[pixel]:
+            counts[np.uint64(keys[pixel] + 1)] += 1
     for key in range(1, len(counts)):
         counts[key] += counts[key - 1]
-    for i in range(len(inside)):
-        slot = np.uint64(keys[i])
-        order[np.uint64(counts[slot])] = inside[i]
-        counts[slot] += 1
+    for pixel in range(len(keys)):
+        if keys[pixel]:
+            order[np.uint64(counts[keys[pixel]])] = pixel
+            counts[keys[pixel]] += 1
 
 
 @kernel()

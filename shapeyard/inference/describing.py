@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
 from shapeyard.datasets.decode import decode_all
+from shapeyard.datasets.files.listing import input_name
 from shapeyard.datasets.in_memory import decoding_of, silhouette_of
 from shapeyard.datasets.objects.cutting import CutShape
 from shapeyard.datasets.objects.naming import entries_of
@@ -25,7 +26,7 @@ Result = TypeVar("Result")
 
 #: So many shapes are in hand at a time, or that many images of many objects.
 _BATCH, _SHEETS = 256, 2
-_MAX_THREADS = 4
+_MAX_THREADS, _A_THREAD = 4, 32
 _OUT_OF_MEMORY = "there is not enough memory to read and describe it"
 
 
@@ -98,6 +99,7 @@ def _describe_arrays(
 def _describe_files(
     files: list[str], extraction: Extraction, needs: Needs, decoding: Decoding | None
 ) -> tuple[Descriptors, Decoding]:
+    files = [input_name(file) for file in files]
     distinct = list(dict.fromkeys(files))
     if folder := next(filter(os.path.isdir, distinct), None):
         raise UnusableShapeError(f"{folder} is a folder; list its files")
@@ -121,7 +123,10 @@ def _batch(
     outcomes = _attempts(work, items)
     usable = [each for each in outcomes if not isinstance(each, str)]
     causes = [each if isinstance(each, str) else None for each in outcomes]
-    return causes, Descriptors.of(usable, extraction, needs)
+    some = [usable[start : start + _A_THREAD] for start in range(0, len(usable) or 1, _A_THREAD)]
+    with _threads() as pool:
+        parts = list(pool.map(lambda shapes: Descriptors.of(shapes, extraction, needs), some))
+    return causes, Descriptors.concatenate(parts)
 
 
 def _attempts(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | str]:
@@ -135,13 +140,17 @@ def _attempts(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Res
         except MemoryError:
             return _OUT_OF_MEMORY
 
-    # Decoding and the kernels release the GIL, and threads, unlike forks, suit any caller.
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+    with _threads() as pool:
         outcomes = list(pool.map(attempt, items))
     for place, outcome in enumerate(outcomes):
         if outcome is _OUT_OF_MEMORY:  # The shapes beside it may have taken the memory.
             outcomes[place] = attempt(items[place])
     return outcomes
+
+
+def _threads() -> ThreadPoolExecutor:
+    # Decoding and the kernels release the GIL, and threads, unlike forks, suit any caller.
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
 
 
 def _require_all(names: Sequence[str], causes: Sequence[str | None]) -> None:

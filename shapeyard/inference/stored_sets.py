@@ -8,20 +8,12 @@ from pathlib import Path
 
 from shapeyard import texts
 from shapeyard.datasets.entry import Content, Entry
-from shapeyard.geometry.description import describe_outlines
-from shapeyard.learning.descriptors import Descriptor, Descriptors, Extracted
+from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.parameters import Extraction
 from shapeyard.ragged import Array
-from shapeyard.storage.shapes import ShapeFile, is_shapes_file, open_shapes, with_stored_facts
+from shapeyard.storage.shapes import ShapeFile, is_shapes_file, open_shapes
 
 _BATCH = 256
-#: The fields of `Descriptors` that hold each descriptor. A chain code may be the user's own.
-_FIELDS = {
-    Descriptor.PATHS: ("paths", "path_lengths"),
-    Descriptor.FEATURES: ("features",),
-    Descriptor.SIGNATURES: ("signatures",),
-    Descriptor.MEASURES: ("measures",),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,22 +26,8 @@ class StoredShapes:
 
     def completed(self, extraction: Extraction, needs: Collection[Descriptor]) -> Descriptors:
         """Return what describing the shapes would give. What is missing comes from the outlines."""
-        stored = self.descriptors
-        if Descriptor.FEATURES not in needs:
-            stored = replace(stored, features=stored.features[:, :0])
-        missing = {each for each in needs if each in _FIELDS} - set(
-            map(Descriptor, texts.decode(self.usable))
-        )
-        if not missing:
-            return stored
-        shapes = []
-        for row in range(len(stored)):
-            outlines = with_stored_facts(stored.drawings.outlines(row), stored.measures[row])
-            described = describe_outlines(outlines, extraction, stored.placement(row))
-            shapes.append(Extracted.of(described, missing))
-        fresh = Descriptors.of(shapes, extraction, missing)
-        names = [name for descriptor in missing for name in _FIELDS[descriptor]]
-        return replace(stored, **{name: getattr(fresh, name) for name in names})
+        usable = set(map(Descriptor, texts.decode(self.usable)))
+        return self.descriptors.keeping(needs).completed(extraction, set(needs) - usable)
 
 
 @dataclass(frozen=True)

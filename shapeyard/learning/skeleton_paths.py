@@ -74,7 +74,9 @@ class SkeletonPathModel(Classifier):
         sample = plain_sample(training.rows, _CALIBRATION_SHAPES, learning.seed)
         evidence = model._without_own_group(training, sample)
         calibration = model.calibration.fitted(evidence, training.labels[sample])
-        return replace(model, calibration=calibration)
+        calibrated = replace(model, calibration=calibration)
+        vars(calibrated)["_index"] = model._index  # It would be built again otherwise.
+        return calibrated
 
     def evidence(self, shapes: Descriptors) -> Evidence:
         return _as_evidence(*self.votes(shapes))
@@ -91,8 +93,10 @@ class SkeletonPathModel(Classifier):
         cls.fit(training)
 
     def _without_own_group(self, training: Training, rows: Array) -> Evidence:
-        by_group = replace(self, owners=training.groups[self.owners])
-        return _as_evidence(*by_group.votes(training.descriptors.take(rows), training.groups[rows]))
+        by_group = replace(self._index, owners=training.groups[self._index.owners].astype(np.int64))
+        return _as_evidence(
+            *self._votes(by_group, training.descriptors.take(rows), training.groups[rows])
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -106,27 +110,34 @@ class SkeletonPathModel(Classifier):
         Also return the mean distance from each shape's paths to their nearest references.
         Shape i is compared with no path whose owner is ``without[i]``.
         """
-        without = np.full(len(shapes), -1) if without is None else without
+        nobody = np.full(len(shapes), -1)
+        return self._votes(self._index, shapes, nobody if without is None else without)
+
+    def _votes(self, index: PathIndex, shapes: Descriptors, without: Array) -> tuple[Array, Array]:
         means = np.empty((len(shapes), self.classes + 1))
         for start in range(0, len(shapes), _BATCH):
             rows = np.arange(start, min(start + _BATCH, len(shapes)))
             paths = shapes.paths.take(rows)
             lengths = shapes.path_lengths.take(rows).values
-            posteriors = self._posteriors(paths.values, lengths, without[rows], paths.owners)
+            posteriors = self._posteriors(index, paths.values, lengths, without[rows], paths.owners)
             means[rows] = np.add.reduceat(posteriors, paths.offsets[:-1]) / paths.lengths[:, None]
         return means[:, :-1], means[:, -1]
 
-    def _posteriors(self, radii: Array, lengths: Array, without: Array, shape: Array) -> Array:
+    def _posteriors(
+        self, index: PathIndex, radii: Array, lengths: Array, without: Array, shape: Array
+    ) -> Array:
         """Return eq. 7 for each path, and in one more column its distance to the nearest.
 
         The references hold both directions, so a path's reverse has the same posterior and
         need not be scored. Eq. 4's constant and the equal priors cancel.
         """
         queries = _with_length(radii, lengths, self.length_weight)
-        sums, nearest = self._index.likelihoods(queries, self.classes, self.alpha, without[shape])
-        everyone = np.bincount(self.labels, minlength=self.classes)
+        sums, nearest = index.likelihoods(queries, self.classes, self.alpha, without[shape])
+        # The index holds each path in both directions.
+        everyone = np.bincount(index.labels, minlength=self.classes) // 2
         left_out = [
-            np.bincount(self.labels[self.owners == row], minlength=self.classes) for row in without
+            np.bincount(index.labels[index.owners == row], minlength=self.classes) // 2
+            for row in without
         ]
         class_likelihoods = sums / np.maximum(everyone - left_out, 1)[shape]  # eqs. 5 and 6
         evidence = class_likelihoods.sum(axis=1, keepdims=True)  # eq. 8

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from shapeyard.datasets.dataset import open_dataset
+from shapeyard.datasets.files.listing import input_name
 from shapeyard.datasets.inspection import cuts_of
 from shapeyard.datasets.options import Decoding, Reading
 from shapeyard.errors import ShapeyardError, UnusableShapeError
@@ -25,7 +26,10 @@ def read_one(
             cause = dataset.skipped[0].cause if dataset.skipped else "holds no shape"
             raise UnusableShapeError(f"{path}: {cause}")
         entries = dataset.entries
-        keys = [entry.item or entry.source.removeprefix(path).lstrip("/") for entry in entries]
+        keys = [
+            entry.item or entry.source.removeprefix(input_name(path)).lstrip("/")
+            for entry in entries
+        ]
         # An object's item is its number, after that of its page if the file has several.
         page, _, number = ("", "", item) if keys == [""] else (item or "").rpartition("_")
         if item in keys or not (page in keys and number):

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from shapeyard.geometry.contour import Outlines
-from shapeyard.geometry.measures import Measures
-from shapeyard.learning.descriptors import UNLABELLED, Descriptors
+from shapeyard.geometry.hull import hull_of
+from shapeyard.learning.descriptors import IMAGE_FACTS, UNLABELLED, Descriptors
 from shapeyard.learning.sampling import rank_in_class
 from shapeyard.ragged import Array, take_rows
 from shapeyard.report.text import percent, shown
@@ -37,10 +37,10 @@ def shortcuts(shapes: Descriptors, labels: Array, classes: Array) -> Iterator[st
     if len(present) < 2:
         return
     names = [shown(name) for name in classes[present]]
-    measures = dict(zip(Measures._fields, take_rows(shapes.measures, rows).T, strict=True))
-    drawings = shapes.drawings.take(rows)
+    touching = take_rows(shapes.image_facts, rows)[:, IMAGE_FACTS.index("touches_frame")]
+    drawings = list(shapes.drawings.take(rows))
 
-    pixels = np.log(measures["length"] / take_rows(shapes.placements, rows)[:, -1])
+    pixels = np.log([hull_of(outlines.points(0)).length for outlines in drawings])
     if extremes := _classes_apart(pixels, members, np.log(_SIZES_APART), 4 * _EXPLAINED):
         (low, small), (high, large) = extremes
         yield (
@@ -48,11 +48,12 @@ def shortcuts(shapes: Descriptors, labels: Array, classes: Array) -> Iterator[st
             f"{names[high]} and {np.exp(small):,.0f} in {names[low]}. If they were imaged at "
             "different scales, the classifier may be learning that."
         )
-    ragged = np.array([_is_ragged(drawings.outlines(row)) for row in range(len(rows))])
+    ragged = np.array([_is_ragged(outlines) for outlines in drawings])
+    in_pieces = np.array([np.count_nonzero(outlines.areas > 0) > 1 for outlines in drawings])
     for subject, values, predicate, cause in (
         ("Raggedness", ragged, "are ragged", "noise or the threshold"),
-        ("Touching the frame", measures["touches_frame"], "touch it", "the cropping"),
-        ("The number of pieces", measures["components"] > 1, "are in pieces", "dust or breaks"),
+        ("Touching the frame", touching, "touch it", "the cropping"),
+        ("The number of pieces", in_pieces, "are in pieces", "dust or breaks"),
     ):
         if extremes := _classes_apart(values.astype(float), members, _SHARES_APART, _EXPLAINED):
             (low, few), (high, many) = extremes

@@ -29,6 +29,7 @@ from shapeyard.learning.confidence import Calibration
 from shapeyard.learning.copies import signature
 from shapeyard.learning.copies.finding import originals
 from shapeyard.learning.descriptors import (
+    IMAGE_FACTS,
     UNIT_TEXT,
     UNLABELLED,
     VERSIONS,
@@ -100,6 +101,10 @@ def read_descriptors(file: h5py.File, extraction: Extraction) -> Descriptors:
     given: dict[str, Any] = {}
     if format_version(file) == 1:
         given["placements"] = np.broadcast_to(np.array(PIXELS[:-1]), (count, 5))
+        cleaned = [Measures._fields.index(name) for name in IMAGE_FACTS[:2]]
+        given["image_facts"] = _Computed(
+            (count, len(IMAGE_FACTS)), np.int32, lambda row: [*file["measures"][row][cleaned], 0]
+        )
         given["cells"] = np.empty((count, 0), "S1")
         given["units"] = np.broadcast_to(np.array(PIXELS.unit, UNIT_TEXT), count)
     if not is_current(file, [Descriptor.FEATURES]):
@@ -108,9 +113,9 @@ def read_descriptors(file: h5py.File, extraction: Extraction) -> Descriptors:
         given["signatures"] = _Computed(
             (count, signature.LENGTH),
             np.float16,
-            lambda i: signature.signature(drawings.outlines(i)),
+            lambda row: signature.signatures([drawings.outlines(row)])[0],
         )
-    if file["measures"].shape[1] < len(Measures._fields):
+    if 0 < file["measures"].shape[1] < len(Measures._fields):
 
         def measures(row: int) -> list[float]:
             stored = file["measures"][row].tolist()

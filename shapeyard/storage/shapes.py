@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Self
@@ -13,13 +13,12 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import StoredFileError
-from shapeyard.geometry.contour import Outlines
-from shapeyard.geometry.description import Description, Measures, describe_outlines
+from shapeyard.geometry.description import Description, Measures
 from shapeyard.geometry.paths import both_directions
 from shapeyard.geometry.silhouette import Placement
 from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.parameters import Extraction
-from shapeyard.ragged import Array
+from shapeyard.ragged import Array, take_rows
 from shapeyard.storage import migration
 from shapeyard.storage.header import is_current, open_checked, write_header
 from shapeyard.storage.names import Names
@@ -30,15 +29,12 @@ from shapeyard.storage.unit_files import has_seal, open_hdf5
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """One stored shape."""
+    """One stored shape. What its file does not hold is computed from its outlines on request."""
 
     source: str
     item: str
     label: str | None
-    #: (n·(n − 1), M) radii between every ordered pair of ends.
-    paths: Array
     chain_code: Array
-    measures: Measures
     placement: Placement
     #: The other columns of the label table, by their headings.
     properties: dict[str, str]
@@ -48,8 +44,21 @@ class Shape:
     @cached_property
     def description(self) -> Description:
         """The contour and the skeleton, computed again from the stored outlines."""
-        outlines = with_stored_facts(self._table.drawings.outlines(0), self._table.measures[0])
-        return describe_outlines(outlines, self._extraction, self.placement)
+        return self._table.described(0, self._extraction)
+
+    @cached_property
+    def paths(self) -> Array:
+        """The (n·(n − 1), M) radii between every ordered pair of ends."""
+        stored = self._table.paths[0]
+        return both_directions(stored) if len(stored) else self.description.paths
+
+    @cached_property
+    def measures(self) -> Measures:
+        """Its row of `measures.csv`."""
+        if not (stored := self._table.measures[0].tolist()):
+            return self.description.measures
+        kinds = Measures.__annotations__.values()
+        return Measures(*(kind(value) for kind, value in zip(kinds, stored, strict=True)))
 
 
 class ShapeFile:
@@ -76,9 +85,17 @@ class ShapeFile:
         """The descriptors that the file holds, and that this release would compute alike."""
         absent = {
             Descriptor.FEATURES: not self.descriptors.features.shape[1],
+            Descriptor.MEASURES: not self.descriptors.measures.shape[1],
             Descriptor.PATHS: not len(self.descriptors.paths.values),
         }
         return frozenset(d for d in Descriptor if is_current(self._file, [d]) and not absent.get(d))
+
+    def measures(self, rows: Array) -> Array:
+        """Return these rows' measures, which are computed where the file holds none."""
+        if self.descriptors.measures.shape[1]:
+            return take_rows(self.descriptors.measures, rows)
+        table = self.descriptors.take(rows)
+        return table.completed(self.extraction, [Descriptor.MEASURES]).measures
 
     def __enter__(self) -> Self:
         return self
@@ -106,14 +123,11 @@ class ShapeFile:
             names, table = self.names.take([row]), self.descriptors.take([row])
         except OSError:
             raise StoredFileError(f"{self._file.filename} is damaged at shape {row}") from None
-        kinds = Measures.__annotations__.values()
         return Shape(
             names.source[0].decode(),
             names.item[0].decode(),
             names.label[0].decode() or None,
-            both_directions(table.paths[0]),
             table.chain_codes[0],
-            Measures(*(kind(value) for kind, value in zip(kinds, table.measures[0], strict=True))),
             table.placement(0),
             next(iter(self.properties.take([row]))),
             table,
@@ -173,17 +187,6 @@ def is_shapes_file(path: str) -> bool:
             return str(file.attrs.get("format")) == "shapeyard-shapes"
     except OSError:
         return has_seal(Path(path))  # Opening it will say that it is damaged.
-
-
-def with_stored_facts(outlines: Outlines, measures: Array) -> Outlines:
-    """Give stored outlines what only their image could tell, from the shape's stored measures."""
-    stored = dict(zip(Measures._fields, measures, strict=True))
-    return replace(
-        outlines,
-        specks_dropped=int(stored["specks_dropped"]),
-        pinholes_filled=int(stored["pinholes_filled"]),
-        touches_frame=bool(stored["touches_frame"]),
-    )
 
 
 def write_shapes(

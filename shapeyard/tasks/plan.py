@@ -25,7 +25,7 @@ class Request(Settings):
     reading: Reading = Reading()
     extraction: Extraction = Extraction()
     learning: Learning = Learning()
-    #: By default all that are built in, or all that the model holds.
+    #: By default all that are built in, or the best that the model holds.
     methods: tuple[str, ...] = ()
     #: Label the set with this model instead of training one.
     model: Path | None = None

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -11,10 +12,10 @@ from shapeyard.geometry.contour import trace
 from shapeyard.learning.combined import model, ridge
 from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.combined.ridge import Solution
-from shapeyard.learning.features.curves import turns
+from shapeyard.learning.features.curves import Curves, turns
 from shapeyard.learning.features.histogram import histograms
 from shapeyard.learning.features.steps import Steps
-from shapeyard.learning.features.vector import BLOCKS, LENGTH, Aspect, columns_of, feature_vector
+from shapeyard.learning.features.vector import BLOCKS, LENGTH, Aspect, columns_of, feature_vectors
 from shapeyard.learning.neighbours import squared_distances
 from tests.shapes import disc, figures, hook, left_out, masks, table_of, training_of
 
@@ -30,9 +31,8 @@ def predicted(classifier, table):
 
 
 def features(mask, part=Aspect.INVARIANT):
-    return feature_vector(trace(mask))[columns_of([b for b in BLOCKS if b.aspect is part])].astype(
-        float
-    )
+    (vector,) = feature_vectors([trace(mask)])
+    return vector[columns_of([b for b in BLOCKS if b.aspect is part])].astype(float)
 
 
 def turned(mask, degrees, zoom=1):
@@ -40,20 +40,32 @@ def turned(mask, degrees, zoom=1):
     return ndimage.rotate(larger, degrees, order=1) > 0.5
 
 
-@given(masks())
-def test_any_mask_has_finite_features(mask):
-    vector = feature_vector(trace(mask))
+@given(masks(), masks())
+def test_any_mask_has_finite_features_whatever_lies_beside_it_in_a_batch(mask, other):
+    (vector,) = feature_vectors([trace(mask)])
     assert vector.shape == (LENGTH,)
     assert np.isfinite(vector).all()
+    assert np.array_equal(feature_vectors([trace(other)] * 6 + [trace(mask)])[-1], vector)
+
+
+def test_a_sieve_with_thousands_of_holes_takes_little_memory():
+    sieve = trace(np.tile(np.pad(~disc(4), 2, constant_values=True), (60, 60)))
+    assert len(sieve) == 3601
+    tracemalloc.start()
+    try:
+        assert np.isfinite(feature_vectors([sieve])).all()
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()
 
 
 def test_rounding_undoes_a_tilted_view_and_leaves_a_line_alone():
     circle = np.exp(2j * np.pi * np.arange(200) / 200)
-    ellipse = Steps.around([(circle + 0.5 * circle.conj()) * np.exp(0.7j)])
+    ellipse = Steps.along(Curves.through((circle + 0.5 * circle.conj())[None] * np.exp(0.7j)), 200)
     assert np.ptp(np.abs(ellipse.middles)) > 0.9
     np.testing.assert_allclose(np.abs(ellipse.rounded().middles), 1, atol=0.03)
-    line = Steps.around([circle.real + 0j])
-    assert line.rounded() is line
+    line = Steps.along(Curves.through(circle.real[None] + 0j), 200)
+    np.testing.assert_allclose(line.rounded().middles, line.middles, atol=1e-5)
 
 
 def test_the_quick_arctangent_matches_numpys():
@@ -62,7 +74,7 @@ def test_the_quick_arctangent_matches_numpys():
 
 
 def test_a_soft_histogram_shares_a_sample_between_bins_and_wraps_or_clips():
-    (counts,) = histograms((3, -4, 2), *np.array([[0.25], [-0.125], [7.0]]), np.array([8.0]))
+    counts = 8 * histograms((3, -4, 2), *np.array([[0.25], [-0.125], [7.0]]))
     assert counts[:, :, 1].tolist() == [[2, 0, 0, 2], [2, 0, 0, 2], [0, 0, 0, 0]]
     assert counts.sum() == 8
 

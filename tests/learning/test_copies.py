@@ -14,7 +14,7 @@ from shapeyard.geometry.contour import trace
 from shapeyard.inference.describing import describe_dataset
 from shapeyard.learning import grouping, neighbours
 from shapeyard.learning.copies.finding import originals
-from shapeyard.learning.copies.signature import aligned_distances, magnitudes, signature
+from shapeyard.learning.copies.signature import aligned_distances, magnitudes, signatures
 from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.parameters import Extraction
 from tests.shapes import disc, masks, turned_copy
@@ -63,7 +63,7 @@ def test_a_hole_makes_another_shape():
 @given(masks(), st.integers(0, 3), st.booleans())
 def test_turning_and_mirroring_the_grid_leaves_the_signature(mask, quarters, mirrored):
     other = np.rot90(mask.T if mirrored else mask, quarters)
-    a, b = (signature(trace(each))[None] for each in (mask, other))
+    a, b = (signatures([trace(each)]) for each in (mask, other))
     assert np.isfinite(a).all()
     if len(trace(mask)) < 50:  # Beyond its limit of outlines, `trace` keeps an arbitrary choice.
         assert aligned_distances(a, b) < 0.02 * np.linalg.norm(a[0, :-1]) + 1e-3
@@ -71,7 +71,7 @@ def test_turning_and_mirroring_the_grid_leaves_the_signature(mask, quarters, mir
 
 @given(masks(), masks())
 def test_the_magnitudes_bound_the_distance(one, other):
-    a, b = (signature(trace(each))[None] for each in (one, other))
+    a, b = (signatures([trace(each)]) for each in (one, other))
     assert np.linalg.norm(magnitudes(a) - magnitudes(b)) <= aligned_distances(a, b) + 1e-2
 
 

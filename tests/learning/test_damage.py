@@ -75,10 +75,10 @@ def test_shrinking_averages_the_area(mask, zoom):
 
 def test_a_large_set_spends_less_on_each_shape():
     table = table_of([disc(3)])
-    for shapes, classes in ((700, 70), (100_000, 10), (100_000, 1000)):
+    for shapes, classes, most in ((700, 70, 10_000), (100_000, 10, 4000), (100_000, 1000, 10_000)):
         labels = np.arange(shapes) % classes
         orders = damage.orders(training_of(table, labels))
-        assert 9000 < sum(len(each.rows) * each.kinds for each in orders) <= damage.MAX_COPIES
+        assert 0.9 * most < sum(len(each.rows) * each.kinds for each in orders) <= most
         assert len(set(labels[np.concatenate([each.rows for each in orders])])) == classes
 
 

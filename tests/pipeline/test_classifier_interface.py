@@ -55,8 +55,8 @@ def test_a_fourth_classifier_works_through_every_interface(installed, tmp_path):
 
     summary = json_of("run", folder, "--out", out, "--methods", f"{installed},prototypes")
     assert summary["scores"][installed]["accuracy"] == 1
-    assert "label_by_nearest_raggedness" in (out / "predictions.csv").read_text()
-    assert "averaging each class" in (out / "report.html").read_text()
+    assert "label_by_nearest_raggedness" in (out / "predictions.csv").read_text(encoding="utf-8")
+    assert "averaging each class" in (out / "report.html").read_text(encoding="utf-8")
     found = json_of("classify", out, folder / "0.png", folder / "7.png", "--method", installed)
     assert [row["label"] for row in found] == ["person", "round"]
     assert json_of("evaluate", folder, "--method", installed, "--protocol", "loo")["correct"] == 12

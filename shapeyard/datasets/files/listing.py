@@ -75,10 +75,15 @@ def list_inputs(paths: Sequence[str], stack: ExitStack) -> Listing:
     for path in paths:
         try:
             local = download(path, stack) if is_bucket_url(path) else path
-            _add(listing, local, path, FolderWalk([], listing.skipped), stack)
+            _add(listing, local, input_name(path), FolderWalk([], listing.skipped), stack)
         except UnusableShapeError as error:
-            listing.skipped.append(Skipped(printable(path), "", str(error)))
+            listing.skipped.append(Skipped(printable(input_name(path)), "", str(error)))
     return listing
+
+
+def input_name(path: str) -> str:
+    """Return a path as the tables show it, with forward slashes on every system."""
+    return path.replace(os.sep, "/")
 
 
 def _names_from_root(paths: list[str]) -> list[str]:
@@ -86,7 +91,7 @@ def _names_from_root(paths: list[str]) -> list[str]:
         root = os.path.commonpath(paths)
     except ValueError:  # On Windows, they lie on different drives.
         root = ""
-    return [path[len(root) :].replace(os.sep, "/").lstrip("/") for path in paths]
+    return [input_name(path[len(root) :]).lstrip("/") for path in paths]
 
 
 def _add(listing: Listing, path: str, name: str, walk: FolderWalk, stack: ExitStack) -> None:

@@ -52,6 +52,11 @@ class _Sample:
     targets: Array
     scaling: Scaling
 
+    def take(self, rows: Array) -> "_Sample":
+        columns = self.inputs, self.labels, self.groups, self.targets
+        inputs, labels, groups, targets = (each[rows] for each in columns)
+        return _Sample(inputs, labels, groups, targets, self.scaling)
+
     def distances(self, weights: Array, rows: Array | slice = slice(None)) -> Array:
         points = self.scaling.apply(self.inputs[rows], weights)
         return squared_distances(points, points)
@@ -75,9 +80,10 @@ def anchored(training: Training, rows: Array) -> KernelRegression:
     sample = _Sample(inputs, labels, groups, ridge.targets(labels, training.classes), scaling)
     tested = np.flatnonzero(testable(labels, groups))
 
-    view, is_open = _view(sample, learning), learning.orientation is Orientation.AUTO
+    trial = weighting.sample(labels, groups, learning.seed)
+    view, is_open = _view(sample, trial, learning), learning.orientation is Orientation.AUTO
     notes = [_EITHER_WAY if is_open and not len(tested) else orientation.note(view, is_open)]
-    (weights, stiffness), shares = _weighting(sample, view, learning)
+    (weights, stiffness), shares = _weighting(sample, trial, view, learning)
     blind, posed = map(sample.distances, views.blind_and_posed(weights))
     kernel = ridge.gaussian(blind + posed)
     plain = sample.regression(kernel, stiffness)
@@ -120,10 +126,12 @@ def anchored(training: Training, rows: Array) -> KernelRegression:
     )
 
 
-def _view(sample: _Sample, learning: Learning) -> Orientation:
+def _view(sample: _Sample, rows: Array, learning: Learning) -> Orientation:
+    """Choose by the held-out answers among these rows."""
     candidates = orientation.candidates(learning)
-    if len(candidates) == 1 or not testable(sample.labels, sample.groups).any():
+    if len(candidates) == 1 or not len(rows):
         return candidates[-1]
+    sample = sample.take(rows)
     # Within an aspect, all views weigh the blocks alike, so they share its distances.
     padding, parts = (0, len(learning.columns)), []
     for aspect in Aspect:
@@ -140,12 +148,11 @@ def _view(sample: _Sample, learning: Learning) -> Orientation:
 
 
 def _weighting(
-    sample: _Sample, view: Orientation, learning: Learning
+    sample: _Sample, rows: Array, view: Orientation, learning: Learning
 ) -> tuple[Weighting, list[str]]:
     """Learn the blocks' weights, and say what the shape and each column contribute."""
     names = learning.columns
     usual = np.r_[views.weights(view, learning.use_size), [_COLUMN_WEIGHT] * len(names)]
-    rows = weighting.sample(sample.labels, sample.groups, learning.seed)
     if len(np.unique(sample.labels[rows])) < 2:
         return Weighting(usual, RIDGE), []
 

@@ -6,6 +6,7 @@ bites or sticks on, and many small ones make an edge ragged.
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
@@ -18,13 +19,15 @@ from shapeyard.compiled import kernel
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.contour import Outlines, trace
 from shapeyard.geometry.drawing import draw
-from shapeyard.learning.features.vector import BLOCKS, feature_vector
+from shapeyard.learning.features.mending import mended
+from shapeyard.learning.features.vector import BLOCKS, feature_vectors
 from shapeyard.learning.sampling import balanced_sample
 from shapeyard.learning.training import Training
 from shapeyard.ragged import Array
 
-#: The most copies of one training set, and the fewest of a shape that gets any.
-MAX_COPIES = 10_000
+#: A training set gets at most so many copies for each class, within these bounds for them all.
+_COPIES_A_CLASS, _LEAST_BUDGET, _MOST_BUDGET = 150, 4_000, 10_000
+#: Of a shape that gets any.
 _FEWEST_COPIES = 3
 _SHAPES_A_PIECE = 32
 #: Sizes are the root of the area, in pixels. Larger shapes are shrunk before they are damaged.
@@ -62,11 +65,13 @@ class Order(NamedTuple):
 
 
 def orders(training: Training) -> list[Order]:
-    """Share `MAX_COPIES` among a sample of the shapes. The larger the set, the fewer each gets."""
+    """Share the copies among a sample of the shapes. The larger the set, the fewer each gets."""
     labels = training.labels[training.rows]
-    shapes = min(max(MAX_COPIES // 7, 4 * len(np.unique(labels))), MAX_COPIES // _FEWEST_COPIES)
+    classes = len(np.unique(labels))
+    budget = min(max(_COPIES_A_CLASS * classes, _LEAST_BUDGET), _MOST_BUDGET)
+    shapes = min(max(budget // 7, 4 * classes), budget // _FEWEST_COPIES)
     rows = training.rows[balanced_sample(labels, shapes, training.learning.seed)]
-    count = min(len(_KINDS), MAX_COPIES // len(rows))
+    count = min(len(_KINDS), budget // len(rows))
     # The shapes of a class take the kinds in turn, so that each class meets them all.
     firsts = np.argsort(np.argsort(training.labels[rows], kind="stable")) * count
     pieces = np.array_split(np.arange(len(rows)), math.ceil(len(rows) / _SHAPES_A_PIECE))
@@ -80,16 +85,12 @@ def damaged_copies(training: Training, order: Order) -> DamagedCopies:
         kinds = [_KINDS[(first + turn) % len(_KINDS)] for turn in range(order.kinds)]
         if specimen := _Specimen.of(table.drawings.outlines(row), random):
             for condition, damage in kinds:
-                try:
-                    features = feature_vector(trace(damage(specimen)), COPY_BLOCKS)
-                except UnusableShapeError:  # Nothing was left.
-                    continue
-                made.append((row, condition, features))
-    width = sum(block.length for block in COPY_BLOCKS)
+                with suppress(UnusableShapeError):  # Nothing may be left.
+                    made.append((row, condition, mended(trace(damage(specimen)))))
     return DamagedCopies(
         np.array([row for row, _, _ in made], np.int64),
         np.array([condition for _, condition, _ in made], np.int8),
-        np.array([features for _, _, features in made], np.float16).reshape(-1, width),
+        feature_vectors([outlines for _, _, outlines in made], COPY_BLOCKS),
     )
 
 

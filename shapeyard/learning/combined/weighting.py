@@ -18,7 +18,8 @@ from shapeyard.ragged import Array
 
 #: The weights are learned on a sample of at most this many shapes.
 MAX_SHAPES = 1100
-_LEAST_IN_A_CLASS = 5
+_LEAST_IN_A_CLASS, _MOST_IN_A_CLASS = 5, 80
+_ENOUGH_SHAPES = 600
 _STEPS = 12
 _USUAL_SHARPNESS = 12.0
 #: No weight moves by more than this, as a natural logarithm.
@@ -34,7 +35,8 @@ def sample(labels: Array, groups: Array, seed: int) -> Array:
     """Return the positions to learn on: of classes that can be tested, several shapes each."""
     classes = np.random.default_rng(seed).permutation(np.unique(labels[testable(labels, groups)]))
     places = np.flatnonzero(np.isin(labels, classes[: MAX_SHAPES // _LEAST_IN_A_CLASS]))
-    places = places[balanced_sample(labels[places], MAX_SHAPES, seed)]
+    count = min(max(_MOST_IN_A_CLASS * len(classes), _ENOUGH_SHAPES), MAX_SHAPES)
+    places = places[balanced_sample(labels[places], count, seed)]
     return np.asarray(places[testable(labels[places], groups[places])])
 
 

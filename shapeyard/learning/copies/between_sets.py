@@ -17,8 +17,7 @@ def copies_of(shapes: Descriptors, others: Drawings, rows: Array) -> Array:
     signatures = np.empty((len(rows) + len(shapes), signature.LENGTH), np.float16)
     for start in range(0, len(rows), _BATCH):
         batch = others.take(rows[start : start + _BATCH])
-        for place in range(len(batch)):
-            signatures[start + place] = signature.signature(batch.outlines(place))
+        signatures[start : start + len(batch)] = signature.signatures(list(batch))
     signatures[len(rows) :] = shapes.signatures[:]
     # Identical shapes have identical signatures, so those can stand in for the digests.
     digests = signatures.view(f"V{signatures[0].nbytes}").ravel()

@@ -6,12 +6,13 @@ specimens, which are broad, remain.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.geometry.chain_code import STEPS
+from shapeyard.geometry.chain_code import COMPLEX_STEPS
 from shapeyard.geometry.contour import Outlines
 from shapeyard.ragged import Array
 
@@ -24,16 +25,21 @@ _RING_SPACING = 0.26
 _RADIAL_BINS, _ANGULAR_BINS, _FARTHEST = 48, 128, 3.0
 
 
-def signature(outlines: Outlines) -> Array:
-    """Return the `LENGTH` numbers by which copies of a shape are recognised."""
-    sums = np.zeros((2, _RADIAL_BINS, _ANGULAR_BINS), np.float32)
-    starts = (outlines.starts - outlines.starts[0]) @ np.array([1j, 1])
-    codes, steps = outlines.codes, STEPS @ np.array([1j, 1])
-    radius = _integrate(starts, np.array(codes.values, np.uint8), codes.offsets, steps, sums)
+def signatures(shapes: Sequence[Outlines]) -> Array:
+    """Return, for each shape, the `LENGTH` numbers by which its copies are recognised."""
     rings, blur = _tables()
-    harmonics = np.fft.rfft(rings @ sums.reshape(-1, _ANGULAR_BINS))[:, :HARMONICS] * blur
-    noise = math.sqrt(max(len(codes.values), 4) / radius) / radius
-    return np.append(harmonics.astype(np.complex64).ravel().view(np.float32), np.float32(noise))
+    sums = np.empty((2, _RADIAL_BINS, _ANGULAR_BINS), np.float32)
+    on_rings = np.empty((len(shapes), RINGS, _ANGULAR_BINS), np.float32)
+    found = np.empty((len(shapes), LENGTH), np.float32)
+    for row, outlines in enumerate(shapes):
+        codes = outlines.codes
+        sums.fill(0)
+        radius = _integrate(outlines.starts.copy(), codes.values, codes.offsets, sums)
+        np.dot(rings, sums.reshape(-1, _ANGULAR_BINS), out=on_rings[row])
+        found[row, -1] = math.sqrt(max(len(codes.values), 4) / radius) / radius
+    harmonics = np.fft.rfft(on_rings)[..., :HARMONICS] * blur
+    found[:, :-1] = harmonics.view(np.float64).reshape(len(shapes), LENGTH - 1)
+    return found
 
 
 def pixel_noise(signatures: Array) -> Array:
@@ -87,7 +93,7 @@ def _tables() -> tuple[Array, Array]:
 
 
 @kernel()
-def _integrate(starts: Array, codes: Array, offsets: Array, steps: Array, sums: Array) -> float:
+def _integrate(starts: Array, codes: Array, offsets: Array, sums: Array) -> float:
     """Add up the shape's area by radius and angle, and return its radius of gyration in pixels.
 
     By Pick's theorem, the area is that of the triangles from the centre to each step (``sums[0]``)
@@ -95,14 +101,15 @@ def _integrate(starts: Array, codes: Array, offsets: Array, steps: Array, sums: 
     """
     area, moment, spread = 0.0, 0j, 0.0
     for outline in range(len(starts)):
-        here = starts[outline]
+        here = _start(starts, outline)
         for code in codes[offsets[outline] : offsets[outline + 1]]:
-            there = here + steps[code]
+            step = COMPLEX_STEPS[code]
+            there = here + step
             middle, triangle = (here + there) * 0.5, (here.conjugate() * there).imag / 2
             square = middle.real**2 + middle.imag**2
             area += triangle + 0.5
             moment += (triangle * 2 / 3 + 0.5) * middle
-            spread += triangle * (square + (steps[code] * steps[code].conjugate()).real / 12) / 2
+            spread += triangle * (square + (step.real**2 + step.imag**2) / 12) / 2
             spread += square / 2
             here = there
     if area <= 0:
@@ -110,11 +117,11 @@ def _integrate(starts: Array, codes: Array, offsets: Array, steps: Array, sums: 
     centre = moment / area
     radius = math.sqrt(max(spread / area - centre.real**2 - centre.imag**2, 0.25))
 
-    _, rows, columns = sums.shape
+    rows, columns, scale = _RADIAL_BINS, _ANGULAR_BINS, 1 / radius
     for outline in range(len(starts)):
-        here = (starts[outline] - centre) / radius
+        here = (_start(starts, outline) - centre) * scale
         for code in codes[offsets[outline] : offsets[outline + 1]]:
-            there = here + steps[code] / radius
+            there = here + COMPLEX_STEPS[code] * scale
             middle, triangle = (here + there) * 0.5, (here.conjugate() * there).imag / 2
             out = min(math.sqrt(middle.real**2 + middle.imag**2) / _FARTHEST, 0.9999) * (rows - 1)
             around = (math.atan2(middle.imag, middle.real) / math.tau + 1) * columns
@@ -122,6 +129,11 @@ def _integrate(starts: Array, codes: Array, offsets: Array, steps: Array, sums: 
             for i, radial in ((row, row + 1 - out), (row + 1, out - row)):
                 for j, angular in ((column, column + 1 - around), (column + 1, around - column)):
                     sums[0, i, j % columns] += radial * angular * triangle
-                    sums[1, i, j % columns] += radial * angular * 0.5 / radius**2
+                    sums[1, i, j % columns] += radial * angular * 0.5 * scale * scale
             here = there
     return radius
+
+
+@kernel()
+def _start(starts: Array, outline: int) -> complex:
+    return complex(starts[outline, 1] - starts[0, 1], starts[outline, 0] - starts[0, 0])

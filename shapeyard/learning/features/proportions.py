@@ -1,5 +1,7 @@
 """A few numbers on the whole shape, as a taxonomist would note them. None depends on its size."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from shapeyard.geometry.contour import Outlines
@@ -10,26 +12,32 @@ LENGTH = 20
 _RANKS = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1])
 
 
-def of(outlines: Outlines, smoothed: Array, steps: Steps, hull: Steps) -> Array:
-    """``smoothed`` holds the outer contour under six ever wider blurs, a row for each."""
-    lengths = np.abs(np.diff(smoothed[1:], axis=1)).sum(axis=1) + 1e-3
-    radii = np.sort(np.abs(smoothed[1]))[np.rint(_RANKS * (smoothed.shape[1] - 1)).astype(int)]
-    stretch = abs(steps.shares @ steps.middles**2)
-    pieces, holes = outlines.areas[outlines.areas > 0], -outlines.areas[outlines.areas < 0]
+def of(shapes: Sequence[Outlines], blurred: Array, steps: Steps, hulls: Steps) -> Array:
+    """``blurred`` holds each shape's outer contour under five ever wider blurs."""
+    lengths = np.abs(np.diff(blurred, axis=2)).sum(axis=2) + 1e-3
+    ranks = np.rint(_RANKS * (blurred.shape[2] - 1)).astype(int)
+    radii = np.sort(np.abs(blurred[:, 0]))[:, ranks]
+    stretch = np.abs(steps.sums(steps.shares * steps.middles**2))
     ratios = [
-        lengths[0] ** 2,
-        _area(steps),
-        _area(hull),
-        np.abs(steps.vectors).sum() + 1e-2,
+        lengths[:, 0] ** 2,
+        _areas(steps),
+        _areas(hulls),
+        steps.sums(np.abs(steps.vectors)) + 1e-2,
         (1 + stretch) / (1.01 - stretch),
     ]
-    parts = [holes.sum() / pieces.sum(), 1 - pieces[0] / pieces.sum()]
-    counts = [len(pieces), 1 + len(holes)]
-    raggedness = 3 * np.log(lengths[:-1] / lengths[1:])
-    return np.concatenate(
-        [np.log(ratios) / 2, raggedness, np.sqrt(parts), 0.3 * np.log(counts), radii]
+    raggedness = 3 * np.log(lengths[:, :-1] / lengths[:, 1:])
+    parts = np.array([_parts(shape.areas.tolist()) for shape in shapes])
+    return np.hstack(
+        [np.log(ratios).T / 2, raggedness, np.sqrt(parts[:, :2]), 0.3 * np.log(parts[:, 2:]), radii]
     )
 
 
-def _area(steps: Steps) -> float:
-    return float(abs(np.vdot(steps.middles, steps.vectors).imag) / 2 + 1e-2)
+def _parts(areas: list[int]) -> tuple[float, float, int, int]:
+    """Return the shares of the holes and of the lesser pieces, and a count of either."""
+    pieces = [area for area in areas if area > 0]
+    whole = sum(pieces)
+    return 1 - sum(areas) / whole, 1 - pieces[0] / whole, len(pieces), 1 + len(areas) - len(pieces)
+
+
+def _areas(steps: Steps) -> Array:
+    return np.asarray(np.abs(steps.sums((steps.middles.conj() * steps.vectors).imag)) / 2 + 1e-2)

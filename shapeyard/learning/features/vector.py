@@ -1,22 +1,24 @@
 """A shape's feature vector, block by block."""
 
-import math
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shapeyard.geometry.contour import Outlines
 from shapeyard.geometry.lazy import lazy
 from shapeyard.learning.copies import signature
 from shapeyard.learning.features import layout, proportions
-from shapeyard.learning.features.body import Thickness
-from shapeyard.learning.features.curves import Contour
-from shapeyard.learning.features.mending import mended
-from shapeyard.learning.features.outline import Arcs, Margin
+from shapeyard.learning.features.body import Thicknesses
+from shapeyard.learning.features.curves import Contours, Curves
+from shapeyard.learning.features.outline import Arcs, Margins
 from shapeyard.learning.features.steps import Steps
 from shapeyard.ragged import Array
+
+#: So many shapes share each call of NumPy, and their arrays still fit a processor's cache.
+BATCH = 16
 
 
 class Aspect(Enum):
@@ -32,31 +34,32 @@ class Aspect(Enum):
 
 
 class _Groundwork:
-    """What several blocks share, computed when the first of them asks."""
+    """What several blocks share, for a batch of shapes. It is computed when it is first needed."""
 
-    def __init__(self, outlines: Outlines, pixel_size: float) -> None:
-        self.outlines, self.pixel_size = outlines, pixel_size
-        self.contour = Contour(outlines)
+    def __init__(self, outlines: Sequence[Outlines], pixel_sizes: Array) -> None:
+        self.outlines, self.pixel_sizes = outlines, pixel_sizes
+        self.curves = Curves.of(outlines)
+        self._contours = Contours(self.curves)
 
     @lazy
     def arcs(self) -> Arcs:
-        return Arcs(self.contour)
+        return Arcs(self._contours)
 
     @lazy
-    def margin(self) -> Margin:
-        return Margin(self.contour)
+    def margin(self) -> Margins:
+        return Margins(self._contours)
 
     @lazy
-    def thickness(self) -> Thickness:
-        return Thickness(self.contour)
+    def thickness(self) -> Thicknesses:
+        return Thicknesses(self._contours)
 
     @lazy
     def steps(self) -> Steps:
-        return Steps.along(self.contour.curves, 256)
+        return Steps.along(self.curves, 256)
 
     @lazy
     def hull(self) -> Steps:
-        return Steps.of_hull(self.contour.curves[0], 48)
+        return Steps.of_hulls(self.curves, 48)
 
 
 class Block(NamedTuple):
@@ -68,17 +71,16 @@ class Block(NamedTuple):
     compute: Callable[[_Groundwork], Array]
 
 
-def _rings(shape: _Groundwork) -> Array:
-    magnitudes: Array = signature.magnitudes(signature.signature(shape.outlines)[None])[0]
-    return np.sqrt(magnitudes)
+def _rings(shapes: _Groundwork) -> Array:
+    return np.sqrt(signature.magnitudes(signature.signatures(shapes.outlines)))
 
 
-def _resolution(shape: _Groundwork) -> Array:
-    return np.array([math.log(shape.outlines.areas.sum()) / 2])
+def _resolution(shapes: _Groundwork) -> Array:
+    return np.asarray(np.log([[outlines.areas.sum()] for outlines in shapes.outlines]) / 2)
 
 
-def _proportions(shape: _Groundwork) -> Array:
-    return proportions.of(shape.outlines, shape.margin.points, shape.steps, shape.hull)
+def _proportions(shapes: _Groundwork) -> Array:
+    return proportions.of(shapes.outlines, shapes.margin.blurred(), shapes.steps, shapes.hull)
 
 
 _INVARIANT, _HANDED, _UPRIGHT, _RESOLUTION, _SIZE = Aspect
@@ -90,7 +92,7 @@ BLOCKS = (
     Block("rhythm", _INVARIANT, 1176, 2.2, lambda s: s.margin.rhythm()),
     Block("discs", _INVARIANT, 1120, 1, lambda s: s.thickness.along_contour()),
     Block("rays", _INVARIANT, 504, 0.8, lambda s: s.thickness.across()),
-    Block("pairs", _INVARIANT, 780, 0.6, lambda s: layout.pairs_along(s.contour.curves)),
+    Block("pairs", _INVARIANT, 780, 0.6, lambda s: layout.pairs_along(s.curves)),
     Block("hull", _INVARIANT, 288, 0.5, lambda s: layout.pairs(s.hull, 8, 8)),
     Block("rounded_hull", _INVARIANT, 288, 0.9, lambda s: layout.pairs(s.hull.rounded(), 8, 8)),
     Block("harmonics", _INVARIANT, 400, 0.7, lambda s: layout.harmonics(s.steps)),
@@ -102,7 +104,7 @@ BLOCKS = (
     Block("as_drawn", _UPRIGHT, 768, 1, lambda s: layout.as_drawn(s.steps)),
     Block("bends_by_direction", _UPRIGHT, 224, 0.3, lambda s: s.margin.by_direction()),
     Block("resolution", _RESOLUTION, 1, 1, _resolution),
-    Block("size", _SIZE, 1, 1, lambda s: _resolution(s) + math.log(s.pixel_size)),
+    Block("size", _SIZE, 1, 1, lambda s: _resolution(s) + np.log(s.pixel_sizes)[:, None]),
 )
 LENGTH = sum(block.length for block in BLOCKS)
 RESOLUTION_COLUMN, SIZE_COLUMN = LENGTH - 2, LENGTH - 1
@@ -118,9 +120,14 @@ def column_names() -> list[str]:
     return [f"{block.name}{column}" for block in BLOCKS for column in range(block.length)]
 
 
-def feature_vector(
-    outlines: Outlines, blocks: Sequence[Block] = BLOCKS, pixel_size: float = 1.0
+def feature_vectors(
+    shapes: Sequence[Outlines], blocks: Sequence[Block] = BLOCKS, pixel_sizes: ArrayLike = 1.0
 ) -> Array:
-    """Return the numbers of the given blocks, for the shape with any narrow crack closed."""
-    shape = _Groundwork(mended(outlines), pixel_size)
-    return np.concatenate([block.compute(shape) for block in blocks]).astype(np.float16)
+    """Return a row with the numbers of the given blocks for each shape, whatever lies beside it."""
+    vectors = np.empty((len(shapes), sum(block.length for block in blocks)), np.float16)
+    sizes = np.broadcast_to(pixel_sizes, len(shapes))
+    for start in range(0, len(shapes), BATCH):
+        rows = slice(start, start + BATCH)
+        batch = _Groundwork(shapes[rows], sizes[rows])
+        np.concatenate([block.compute(batch) for block in blocks], axis=1, out=vectors[rows])
+    return vectors

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeyard.learning.features.curves import Curve
+from shapeyard.learning.features.curves import Curves
 from shapeyard.ragged import Array
 
 _POINTS, _ARC_POINTS = 192, 24
@@ -84,7 +84,7 @@ def _fitted(sources: Array, targets: Array, weights: Array) -> Array:
 
 def _resampled(points: Array) -> Array:
     closed = _complex(points)
-    return Curve.along(np.append(closed, closed[0])).sampled(_POINTS)
+    return np.asarray(Curves.through(closed[None]).outer(_POINTS)[0])
 
 
 def _area(points: Array) -> float:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeyard.datasets.objects.record import DoubtfulCuts
-from shapeyard.geometry.measures import Measures
-from shapeyard.learning.descriptors import Descriptors
+from shapeyard.learning.descriptors import IMAGE_FACTS, Descriptors
 from shapeyard.report.text import counted, shape_name
 
 
@@ -39,7 +38,7 @@ def cleaning_notes(shapes: Descriptors) -> Iterator[str]:
         ("specks_dropped", "specks were dropped from {}"),
         ("touches_frame", "the frame is touched by {}"),
     ):
-        if count := int(np.count_nonzero(shapes.measures[:, Measures._fields.index(column)])):
+        if count := int(np.count_nonzero(shapes.image_facts[:, IMAGE_FACTS.index(column)])):
             found.append(what.format(counted(count, "shape")))
     if found:
         yield f"{'; '.join(found).capitalize()}. The exported measures say which."

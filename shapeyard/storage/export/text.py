@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from shapeyard import texts
 from shapeyard.geometry.description import Measures
 from shapeyard.learning.prototypes.classifier import PrototypeModel
@@ -28,8 +30,9 @@ def write_measures(shapes: ShapeFile, path: Path) -> None:
         kinds = list(Measures.__annotations__.values())
         for batch in batches(shapes):
             names, described = shapes.names, shapes.descriptors
-            columns = (names.source, names.item, names.label, described.measures, described.units)
-            for *text, values, unit in zip(*(each[batch] for each in columns), strict=True):
+            columns = (names.source, names.item, names.label, described.units)
+            measures = shapes.measures(np.arange(*batch.indices(len(shapes))))
+            for *text, unit, values in zip(*(c[batch] for c in columns), measures, strict=True):
                 numbers = (kind(each) for kind, each in zip(kinds, values, strict=True))
                 yield [*text, *map(_rounded, numbers), unit, *map(next(properties).get, others)]
 

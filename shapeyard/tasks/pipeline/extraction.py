@@ -28,10 +28,10 @@ from shapeyard.tasks.plan import SetSize, Unit
 
 Result = TypeVar("Result")
 
-#: So many shapes at a time are held with their skeletons, which take more room than their rows.
+#: So many shapes at a time wait for their features.
 _IN_HAND = 256
-#: What `shapes.h5` holds of every shape, whichever methods are trained.
-_ALWAYS = frozenset({Descriptor.PATHS, Descriptor.MEASURES, Descriptor.SIGNATURES})
+#: What a job stores of every shape, whichever methods it trains.
+IN_FULL = frozenset({Descriptor.PATHS, Descriptor.MEASURES, Descriptor.SIGNATURES})
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +45,10 @@ class Shard:
     cuts: CutRecord
 
 
-def described(job: Job, unit: Unit, watch: Watch) -> Shard:
-    """Cut each input of a batch into its shapes, and describe those."""
+def described(job: Job, unit: Unit, watch: Watch, also: frozenset[Descriptor]) -> Shard:
+    """Cut a batch's inputs into shapes, and compute what the methods need and these ``also``."""
     request, decoding = job.plan.request, job.plan.decoding
-    needs = needs_of(request.methods) | _ALWAYS
+    needs = needs_of(request.methods) | also
     batch, log = load(job, Unit("input", unit.number), Batch), CutLog()
     if batch.stored:
         stored = batch.stored.completed(request.extraction, needs)
@@ -98,7 +98,7 @@ def _shard(
 
 
 def _extract(job: Job, unit: Unit, watch: Watch) -> None:
-    save(job, unit, described(job, unit, watch))
+    save(job, unit, described(job, unit, watch, IN_FULL))
 
 
 def stage(size: SetSize, compute: WatchedCompute = _extract) -> Work:

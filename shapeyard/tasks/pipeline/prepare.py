@@ -134,7 +134,7 @@ def _batches(intake: Intake, entries: list[Entry]) -> Iterator[Batch]:
 
 def _new_batches(dataset: Dataset, entries: list[Entry], offset: int) -> Iterator[Batch]:
     """Cut the files into units that take about a second each, with work for every worker."""
-    size = min(max(len(entries) // 24, 8), 128)
+    size = max(min(len(entries) // 24, 128), min(len(entries) // 64, 512), 8)
     if dataset.decoding.splits_images:
         size = min(max(len(entries) // 200, 1), 8)
     first, payloads, held = 0, [], 0

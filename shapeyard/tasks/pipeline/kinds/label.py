@@ -9,7 +9,9 @@ from shapeyard import texts
 from shapeyard.errors import ShapeyardError
 from shapeyard.learning.copies.between_sets import copies_of
 from shapeyard.learning.copies.finding import originals
+from shapeyard.learning.descriptors import Descriptor
 from shapeyard.learning.gallery import Embedding
+from shapeyard.learning.methods import needs_of
 from shapeyard.ragged import Array
 from shapeyard.storage.model import model_file, open_model
 from shapeyard.storage.model_records import Model, read_examples, read_model
@@ -49,7 +51,7 @@ class Label(JobKind):
             draft.copy_in(MODEL, Path(file.filename))
         _refuse_training_options(request, model)
         held, asked = model.classifiers, request.methods
-        methods = tuple(method for method in held if method in asked or not asked)
+        methods = tuple(method for method in held if method in asked)
         settings = {
             "methods": methods or (held.choose(asked[0] if asked else None),),
             "extraction": model.extraction,
@@ -83,14 +85,16 @@ def _refuse_training_options(request: Request, model: Model) -> None:
 
 
 def _extract_and_label(job: Job, unit: Unit, watch: Watch) -> None:
-    shard = extraction.described(job, unit, watch)
+    # Skeletons take most of the time and the room, and `open_shapes` finds them from the outlines.
+    has_skeletons = Descriptor.PATHS in needs_of(job.plan.request.methods)
+    stored = extraction.IN_FULL if has_skeletons else frozenset({Descriptor.SIGNATURES})
+    shard = extraction.described(job, unit, watch, stored)
     shapes = shard.descriptors
     with job.writing(unit) as file:
         labelling.write_answers(job, file, shapes, np.arange(len(shapes)), len(shapes))
         if shapes.features.shape[1] and (embedding := _embedding(job)):
             file["vectors"] = embedding.apply(shapes.features).astype(np.float16)
-        without_features = replace(shapes, features=shapes.features[:, :0])
-        write_record(file, replace(shard, descriptors=without_features))
+        write_record(file, replace(shard, descriptors=shapes.keeping(stored)))
 
 
 def _embedding(job: Job) -> Embedding | None:
