@@ -4,7 +4,7 @@ BIN := .venv/bin
 NETWORK := .tools/dinov2/installed
 export PATH := $(PATH):$(CURDIR)/.tools/uv/bin:$(CURDIR)/.tools/redis/bin:$(CURDIR)/.tools/compose/bin:$(CURDIR)/.tools/s3/bin
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test lint tools benchmark
 
 # Every process that runs units is a new interpreter, whose imports take thrice as long uncompiled.
 install: $(UV)
@@ -20,10 +20,12 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+tools: install
 	scripts/ensure-tools.sh
+
+test: lint tools
 	$(BIN)/python -c "from shapeyard.workers.attempt import warm_up; warm_up(None)"
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 benchmark: install $(if $(filter network,$(or $(PARTS),network)),$(NETWORK))
 	$(UV) sync --locked --inexact --quiet --group peers

@@ -5,7 +5,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SPEED = ["kernels", "network", "interfaces", "scans"]
+SPEED = ["kernels", "network", "interfaces", "scans", "released"]
 OTHERS = [
     "accuracy",
     "robustness",
@@ -14,6 +14,7 @@ OTHERS = [
     "thresholds",
     "scale",
     "routes",
+    "schedule",
     "million",
     "soak",
 ]

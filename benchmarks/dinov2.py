@@ -39,8 +39,11 @@ def main(train: list[str], test: list[str], labels: list[str]) -> None:
     classes = np.unique(labels)
     ridge = KernelRidge(alpha=0.01, kernel="rbf", gamma=1)
     ridge.fit(embed(network, train), np.array(labels)[:, None] == classes)
+    fitted = time.perf_counter()
     predicted = classes[ridge.predict(embed(network, test)).argmax(axis=1)]
-    print(json.dumps({"seconds": time.perf_counter() - start, "predicted": predicted.tolist()}))
+    end = time.perf_counter()
+    seconds = {"seconds": end - start, "labelling": end - fitted}
+    print(json.dumps(seconds | {"predicted": predicted.tolist()}))
 
 
 if __name__ == "__main__":

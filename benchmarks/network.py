@@ -21,7 +21,7 @@ def main(folder: Path) -> None:
         sys.exit("the network's environment is missing; `make benchmark` installs it")
     heading(
         "Fit on one half and predict the other, from files, on two cores",
-        *("set", "classifier", "time", "peak memory", "accuracy", "ratio"),
+        *("set", "classifier", "time", "peak memory", "accuracy", "ratio", "labelling", "ratio"),
     )
     for dataset in (sets.unpacked_mpeg7(folder), sets.KIMIA):
         with open_dataset([dataset]) as opened:
@@ -38,14 +38,20 @@ def main(folder: Path) -> None:
         for name, each in (("DINOv2-small + kernel ridge", peer), ("`ShapeClassifier`", ours)):
             seconds, right = each.document["seconds"], each.document["predicted"] == labels[~even]
             cells = duration(seconds), f"{each.peak_mb:,.0f} MB", f"{right.mean():.1%}"
-            row(dataset.name, name, *cells, f"{peer.document['seconds'] / seconds:.1f}")
+            labelling = each.document["labelling"]
+            cells += f"{peer.document['seconds'] / seconds:.1f}", duration(labelling)
+            row(dataset.name, name, *cells, f"{peer.document['labelling'] / labelling:.1f}")
 
 
 def _fit_and_predict(train: list[str], test: list[str], labels: list[str]) -> None:
     ShapeClassifier().fit(train[:8], labels[:8])  # Like the peer, start with everything loaded.
     start = time.perf_counter()
-    predicted = ShapeClassifier().fit(train, labels).predict(test)
-    print(json.dumps({"seconds": time.perf_counter() - start, "predicted": predicted.tolist()}))
+    classifier = ShapeClassifier().fit(train, labels)
+    fitted = time.perf_counter()
+    predicted = classifier.predict(test)
+    end = time.perf_counter()
+    seconds = {"seconds": end - start, "labelling": end - fitted}
+    print(json.dumps(seconds | {"predicted": predicted.tolist()}))
 
 
 if __name__ == "__main__":

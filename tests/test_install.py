@@ -22,14 +22,16 @@ def test_the_wheel_runs_the_demo_with_nowhere_to_write_but_the_working_folder(tm
         assert "shapeyard/py.typed" in archive.namelist()
     subprocess.run([uv, "venv", "--quiet", "-p", sys.executable, locked / "venv"], check=True)
     # Copies, since links would pass the read-only modes on to uv's cache.
-    install = ["install", "--quiet", "--link-mode=copy", "--compile-bytecode", wheel]
+    install = ["install", "--quiet", "--link-mode=copy", wheel]
     subprocess.run([uv, "pip", *install, "-p", locked / "venv"], check=True)
 
     subprocess.run(["chmod", "-R", "a-w", locked], check=True)
     try:
         assert subprocess.call([*UNPRIVILEGED, "touch", locked / "home" / "probe"])
+        # With nowhere to cache them, each process of the pool would compile the kernels again.
+        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
         demo = subprocess.run(
-            [*UNPRIVILEGED, locked / "venv/bin/shapeyard", "demo", "--json"],
+            [*one_core, *UNPRIVILEGED, locked / "venv/bin/shapeyard", "demo", "--json"],
             cwd=work,
             env={"HOME": str(locked / "home"), "PATH": os.defpath},
             capture_output=True,

@@ -1,4 +1,4 @@
-"""The floors that the product promises, on the public sets."""
+"""Floors of accuracy on the public sets. The benchmarks run the longer protocols."""
 
 import pytest
 
@@ -10,10 +10,9 @@ from tests.commands import json_of
     [
         ("kimia216", "--method skeleton-paths --protocol loo", 204 / 216),
         ("kimia216", "--protocol loo", 1),
-        ("kimia99", "--protocol loo", 1),
-        ("leaves33", "--protocol split:5", 0.98),
-        ("MPEG7dataset.zip", "--protocol split:10", 0.985),
-        ("nist-digits.zip", "--protocol split:60 --per-class 120", 0.98),
+        ("leaves33", "--protocol folds:2", 0.975),
+        ("MPEG7dataset.zip", "--protocol folds:2", 0.985),
+        ("nist-digits.zip", "--protocol folds:2 --per-class 120", 0.99),
     ],
 )
 def test_accuracy_keeps_its_floor(data, dataset, options, least):

@@ -97,7 +97,9 @@ def trace(
             f"too complex: {steps:,} contour steps; the limit is {MAX_CONTOUR_STEPS:,}"
         )
     codes, starts = np.empty(steps, np.uint8), np.empty((len(kept), 2), np.int32)
-    _write_chains(image, moves, firsts[kept], *map(int, origin), starts, codes, offsets)
+    _write_chains(
+        image, moves, firsts[kept], int(origin[0]), int(origin[1]), starts, codes, offsets
+    )
     top, left = (0, 0) if image_size else origin
     height, width = image_size or (padded.shape[0] - 2, padded.shape[1] - 2)
     frame = np.array([top, left, top + height - 1, left + width - 1])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from shapeyard.compiled import kernel
 from shapeyard.ragged import Array
 
 #: Up to this many points are all compared with each other, so the result is exact.
@@ -18,19 +19,16 @@ def nearest_neighbours(points: Array, count: int, seed: int = 0) -> tuple[Array,
     A large set is cut into small leaves by random planes, several times over. A point is compared
     with those that share a leaf with it, so a few of its farther neighbours may be missed.
     """
-    count = min(count, len(points) - 1)
-    if len(points) <= MAX_EXACT:
-        return _within(points, np.arange(len(points)), count)
-    random = np.random.default_rng(seed)
-    rows = np.full((len(points), count), -1, np.int32)
-    distances = np.full(rows.shape, np.inf, np.float32)
-    for _ in range(_TREES):
-        for leaf in _leaves(points, np.arange(len(points)), max(_LEAF, 4 * count), random):
-            found, apart = _within(points, leaf, count)
-            apart[(found[:, :, None] == rows[leaf, None]).any(axis=2)] = np.inf
-            found, apart = np.hstack([rows[leaf], found]), np.hstack([distances[leaf], apart])
-            rows[leaf], distances[leaf] = _nearest_first(found, apart, count)
-    return rows, distances
+    everything, random = np.arange(len(points)), np.random.default_rng(seed)
+    rows = np.full((len(points), min(count, len(points) - 1)), -1, np.int32)
+    squares = np.full(rows.shape, np.inf, np.float32)
+    trees, size = (1, MAX_EXACT) if len(points) <= MAX_EXACT else (_TREES, max(_LEAF, 4 * count))
+    for _ in range(trees if rows.size else 0):
+        for leaf in _leaves(points, everything, size, random):
+            near = points[leaf].astype(np.float32)
+            near -= near.mean(axis=0)  # Small distances lose less to rounding near the origin.
+            _keep_nearest(near @ near.T, np.einsum("ij,ij->i", near, near), leaf, rows, squares)
+    return rows, np.sqrt(squares)
 
 
 def squared_distances(a: Array, b: Array) -> Array:
@@ -39,19 +37,33 @@ def squared_distances(a: Array, b: Array) -> Array:
     return np.asarray(np.maximum(squares[0][:, None] + squares[1] - 2 * (a @ b.T), 0))
 
 
-def _within(points: Array, rows: Array, count: int) -> tuple[Array, Array]:
-    near = points[rows].astype(np.float32)
-    near -= near.mean(axis=0)  # Small distances lose less to rounding near the origin.
-    squares = squared_distances(near, near)
-    np.fill_diagonal(squares, np.inf)
-    columns = np.argpartition(squares, count, axis=1)[:, :count]
-    apart = np.sqrt(np.take_along_axis(squares, columns, axis=1))
-    return _nearest_first(rows[columns], apart, count)
-
-
-def _nearest_first(rows: Array, distances: Array, count: int) -> tuple[Array, Array]:
-    order = np.lexsort((rows, distances))[:, :count]
-    return np.take_along_axis(rows, order, axis=1), np.take_along_axis(distances, order, axis=1)
+@kernel()
+def _keep_nearest(
+    products: Array, lengths: Array, leaf: Array, rows: Array, squares: Array
+) -> None:
+    """Insert each point's fellows in a leaf into its sorted list of the nearest so far."""
+    last = rows.shape[1] - 1
+    for one in range(len(leaf)):
+        point = leaf[one]
+        farthest = squares[point, last]
+        for other in range(len(leaf)):
+            square = max(lengths[one] + lengths[other] - np.float32(2) * products[one, other], 0)
+            if not square < farthest or other == one:
+                continue
+            is_listed = False
+            for place in range(last + 1):
+                is_listed |= rows[point, place] == leaf[other]
+            if is_listed:
+                continue
+            place = last
+            while place and squares[point, place - 1] > square:
+                rows[point, place], squares[point, place] = (
+                    rows[point, place - 1],
+                    squares[point, place - 1],
+                )
+                place -= 1
+            rows[point, place], squares[point, place] = leaf[other], square
+            farthest = squares[point, last]
 
 
 def _leaves(points: Array, rows: Array, size: int, random: np.random.Generator) -> Iterator[Array]:

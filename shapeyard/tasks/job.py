@@ -11,7 +11,7 @@ stopped.json           there while the job is failed or cancelled
 
 import re
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -139,12 +139,16 @@ class Job:
         if count:
             self._note("skipped", unit, count)
 
+    def unit_seconds(self) -> dict[Unit, float]:
+        """Return the time of each finished unit, until the job is done."""
+        return {unit: count / 1e6 for unit, count in self._notes("work/seconds").items()}
+
     def stage_seconds(self) -> dict[str, float]:
         """Return the summed time of each stage's finished units."""
-        totals: Counter[str] = Counter()
-        for unit, microseconds in self._notes("work/seconds").items():
-            totals[unit.stage] += microseconds
-        return {stage: totals[stage] / 1e6 for stage in self.manifest.stages if stage in totals}
+        totals: defaultdict[str, float] = defaultdict(float)
+        for unit, seconds in self.unit_seconds().items():
+            totals[unit.stage] += seconds
+        return {stage: totals[stage] for stage in self.manifest.stages if stage in totals}
 
     def is_finished(self, unit: Unit) -> bool:
         """Say whether a unit's file is in the store. Its readers check that it is intact."""

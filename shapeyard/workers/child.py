@@ -1,5 +1,6 @@
 """The program of a process that computes units. `supervisor.py` starts it."""
 
+import gc
 import os
 import signal
 import sys
@@ -29,6 +30,7 @@ def main() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    gc.set_threshold(50_000)  # Collecting garbage took an eighth of the start.
     # Only now, so that Ctrl-C during these slow imports prints no traceback.
     from shapeyard.workers.attempt import carry_out
     from shapeyard.workers.messages import PID, REPLY, SHAPE, Assignment

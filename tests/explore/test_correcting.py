@@ -12,7 +12,7 @@ from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.labels.corrections import corrected
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import DatasetError
-from shapeyard.inference import stored_sets
+from shapeyard.learning.descriptors import Descriptors
 from shapeyard.storage.export.text import write_measures
 from tests.commands import table
 from tests.explore.figures import KINDS, Result, figure_mask, write_figures, write_rows
@@ -31,7 +31,7 @@ def labels_after(tmp_path, *tables, entries=ENTRIES):
 
 
 def test_corrections_change_only_their_rows_and_need_no_image(trained, tmp_path, monkeypatch):
-    monkeypatch.setattr(stored_sets, "describe_outlines", None)
+    monkeypatch.setattr(Descriptors, "described", None)
     fixes = write_rows(
         tmp_path / "fixes.csv",
         HEADER,

@@ -54,8 +54,7 @@ def test_classes_that_share_their_parts_share_their_evidence(pairs, monkeypatch)
     monkeypatch.setattr(mixing, "improved", lambda *_: None)
     plain, best = accuracy(CombinedModel.fit(training), pairs), accuracy(mixed, pairs)
     assert best > plain + 0.1
-    # Leaving one out costs a sixth of its class.
-    assert plain < left_out_accuracy < best + 0.05
+    assert left_out(CombinedModel, training)[0] < left_out_accuracy < best + 0.05
 
 
 @pytest.mark.usefixtures("_references")

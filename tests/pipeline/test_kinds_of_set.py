@@ -78,4 +78,5 @@ def test_a_large_set_is_fitted_in_units_and_scored_on_a_stated_sample(tmp_path, 
     assert summary.protocol == "a seeded sample of 9 shapes held out"
     assert [(score.correct, score.total) for score in summary.scores.values()] == [(9, 9)] * 3
     combined = load_model(tmp_path / "o").classifiers["combined"]
-    assert (len(combined.references), combined.shapes) == (12, 45)
+    assert len(combined.references) == 12
+    assert "Fitted on all shapes, through 12 references." in combined.notes

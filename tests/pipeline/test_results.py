@@ -98,7 +98,7 @@ def test_a_foreign_or_newer_model_gets_one_line(result, untidy, tmp_path, monkey
     monkeypatch.setattr(header, "FORMAT_VERSION", 99)
     with unit_files.writing(tmp_path / "newer.h5") as file:
         header.write_header(file, "model")
-    assert "upgrade" in error_of("classify", tmp_path / "newer.h5", image)
+    assert "upgrade" in error_of("classify", tmp_path / "newer.h5", image, spawned=True)
 
 
 def test_any_flipped_bit_or_cut_in_a_model_is_noticed(result, tmp_path):

@@ -95,7 +95,7 @@ def test_a_killed_run_leaves_no_process_and_the_next_goes_on(
             try:
                 (held,) = until(lambda: control.started(stage="gather"))
                 child = psutil.Process(held.pid)
-                assert "another run" in error_of(*arguments)
+                assert "another run" in error_of(*arguments, spawned=True)
             finally:
                 killed.kill()
         until(lambda: not is_running(child))

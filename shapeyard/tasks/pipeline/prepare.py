@@ -18,7 +18,6 @@ from shapeyard.datasets.options import SetPart
 from shapeyard.errors import DatasetError
 from shapeyard.learning.descriptors import Descriptor
 from shapeyard.learning.features.vector import LENGTH
-from shapeyard.learning.methods import needs_of
 from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.pipeline.files import PENDING, UNPACKED, save
 from shapeyard.tasks.pipeline.inputs import Batch, Skips
@@ -30,8 +29,8 @@ from shapeyard.tasks.plan import Plan, Request, SetSize, Stage, Unit
 _MAX_BATCH_BYTES = 16 << 20
 #: A guess, which only decides how finely the later stages are cut into units.
 _OBJECTS_PER_SHEET = 20
-# Of a typical shape, once in its shard and once in the result.
-_DESCRIPTOR_BYTES, _FEATURE_BYTES = 20_000, 4 * LENGTH
+#: What is stored of a typical shape, once in its shard and once in the result.
+_OUTLINE_BYTES, _BYTES = 4_000, {Descriptor.PATHS: 16_000, Descriptor.FEATURES: 4 * LENGTH}
 
 
 def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]) -> Plan:
@@ -44,8 +43,8 @@ def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]
         request, entries = intake.request, _chosen(intake, kind)
         size = _size(entries, intake)
         kind, request = fitted_to_set(request, size)
-        with_features = kind.stores_features and Descriptor.FEATURES in needs_of(request.methods)
-        draft.require_space(len(entries) * (_DESCRIPTOR_BYTES + with_features * _FEATURE_BYTES))
+        stored = _OUTLINE_BYTES + sum(_BYTES.get(each, 0) for each in kind.stored(request))
+        draft.require_space(len(entries) * stored)
         pending = [Skipped(row.source, row.item, str(row)) for row in intake.pending]
         for unit, rows in ((UNPACKED, intake.skipped), (PENDING, pending)):
             _pack(draft, unit, Skips.of(rows), digest.update)

@@ -7,8 +7,10 @@ from typing import ClassVar
 from shapeyard.datasets.dataset import Entry
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import ShapeyardError
-from shapeyard.learning.methods import BUILT_IN, classifier_type
+from shapeyard.learning.descriptors import Descriptor
+from shapeyard.learning.methods import BUILT_IN, classifier_type, needs_of
 from shapeyard.tasks.draft import Draft
+from shapeyard.tasks.pipeline.extraction import IN_FULL
 from shapeyard.tasks.pipeline.work import Phases
 from shapeyard.tasks.plan import Request, SetSize
 
@@ -26,8 +28,6 @@ class Settled:
 
 class JobKind(ABC):
     name: ClassVar[str]
-    #: Whether the features, which are most of a shape's size, reach the store.
-    stores_features: ClassVar[bool] = True
 
     def settle(self, request: Request, draft: Draft) -> Settled:
         """Fill in what the request leaves open, and pack what it needs beside the dataset."""
@@ -35,6 +35,10 @@ class JobKind(ABC):
         if request.learning.columns and not any(classifier_type(m).reads_columns for m in methods):
             raise ShapeyardError("--columns needs a method that reads them, such as combined")
         return Settled(request.model_copy(update={"methods": methods}))
+
+    def stored(self, request: Request) -> frozenset[Descriptor]:
+        """Return what `shapes.h5` holds of each shape, beside its outlines."""
+        return needs_of(request.methods) | IN_FULL
 
     def select(self, entries: list[Entry]) -> list[Entry]:
         """Return the shapes that this kind of job works on."""

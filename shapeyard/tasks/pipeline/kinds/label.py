@@ -41,7 +41,6 @@ class _Copies:
 
 class Label(JobKind):
     name = "label"
-    stores_features = False
 
     def settle(self, request: Request, draft: Draft) -> Settled:
         """Pack the model, and take its settings: new shapes must be described as the old were."""
@@ -66,6 +65,11 @@ class Label(JobKind):
             request.model_copy(update=settings), model.decoding, checksum, notes, classes
         )
 
+    def stored(self, request: Request) -> frozenset[Descriptor]:
+        """Skeletons take most of the time and the room, and can be found from the outlines."""
+        has_skeletons = Descriptor.PATHS in needs_of(request.methods)
+        return extraction.IN_FULL if has_skeletons else frozenset({Descriptor.SIGNATURES})
+
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
             [extraction.stage(size, _extract_and_label)],
@@ -85,9 +89,7 @@ def _refuse_training_options(request: Request, model: Model) -> None:
 
 
 def _extract_and_label(job: Job, unit: Unit, watch: Watch) -> None:
-    # Skeletons take most of the time and the room, and `open_shapes` finds them from the outlines.
-    has_skeletons = Descriptor.PATHS in needs_of(job.plan.request.methods)
-    stored = extraction.IN_FULL if has_skeletons else frozenset({Descriptor.SIGNATURES})
+    stored = Label().stored(job.plan.request)
     shard = extraction.described(job, unit, watch, stored)
     shapes = shard.descriptors
     with job.writing(unit) as file:
