@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from shapeyard.tasks.client import Client as Client
     from shapeyard.workers.running import run as run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that `shapeyard status` does not wait for NumPy and Numba.
 _HOMES = {

@@ -37,7 +37,7 @@ class Learning(Settings):
     orientation: Orientation = Field(
         Orientation.AUTO,
         description="Whether turning or mirroring a shape keeps its class. "
-        "handed allows turning only. auto stays invariant unless another is clearly better.",
+        "handed allows turning only. auto lets the pose count where that helps held-out shapes.",
     )
     use_size: bool = Field(False, description="Let size in pixels count (combined).")
     alpha: float = Field(

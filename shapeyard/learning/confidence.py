@@ -128,6 +128,13 @@ def _without_strays(typicality: Array) -> Array:
     return np.asarray(values[values >= lower - _STRAY_FENCE * (upper - lower)])
 
 
+def surprises(scores: Array, labels: Array) -> Array:
+    """Return each row's cross-entropy, at the sharpness that suits all rows best."""
+    rows = np.arange(len(labels))
+    tried = (softmax(sharpness * scores)[rows, labels] for sharpness in np.geomspace(1, 50, 15))
+    return min((-np.log(each + 1e-12) for each in tried), key=np.sum)
+
+
 def softmax(logits: Array) -> Array:
     """Return rows that sum to 1. A row in which every class is ruled out is shared evenly."""
     logits = np.maximum(logits, -1e300)

@@ -7,10 +7,11 @@ import numpy as np
 
 from shapeyard import texts
 from shapeyard.learning import orientation
-from shapeyard.learning.combined import mixing, ridge, views, weighting
+from shapeyard.learning.combined import mixing, pose, ridge, views, weighting
 from shapeyard.learning.combined.columns import ColumnEncoding
 from shapeyard.learning.combined.contributions import with_useful_columns
 from shapeyard.learning.combined.mixing import Regression
+from shapeyard.learning.combined.pose import PoseHint
 from shapeyard.learning.combined.regression import KernelRegression, as_evidence
 from shapeyard.learning.combined.ridge import GAMMA, RIDGE, Solution
 from shapeyard.learning.combined.turned import TurnedShapes
@@ -89,6 +90,17 @@ def anchored(training: Training, rows: Array) -> KernelRegression:
     plain = sample.regression(kernel, stiffness)
     mixed = mixing.improved(kernel, plain, labels, groups)
     coefficients, scores = mixed or plain
+    hint = None
+    # A large set's regression is fitted on far more shapes than a hint could be.
+    is_whole_set = len(rows) == len(training.rows)
+    if is_open and view is Orientation.INVARIANT and is_whole_set and len(tested) and not mixed:
+        posed_weights = pose.weights_beside(weights)
+        seeing = sample.regression(
+            kernel * ridge.gaussian(sample.distances(posed_weights)), stiffness
+        )
+        blended = pose.blend(scores, seeing.scores)
+        if pose.helps(scores[tested], blended[tested], labels[tested]):
+            hint, scores, notes = PoseHint(posed_weights, seeing.coefficients), blended, [pose.NOTE]
     known = np.isin(np.arange(training.classes), training.labels[training.rows])
     nearest = ridge.gaussian(sample.nearest_other(blind + posed))
     evidence = as_evidence(scores, nearest, known, _NEARNESS_WEIGHT).take(tested)
@@ -122,6 +134,7 @@ def anchored(training: Training, rows: Array) -> KernelRegression:
         accuracy=float(right.mean()) if len(tested) else _ASSUMED_ACCURACY,
         nearness_weight=_NEARNESS_WEIGHT,
         turned=turned,
+        hint=hint,
         findings=texts.encode(notes),
     )
 

@@ -40,6 +40,8 @@ _COARSE = {
 #: Each regression reads only the features whose means differ most between its classes.
 _FEATURES, _GATE_FEATURES = 3200, 600
 _RIDGE = 0.1
+#: Of the pose hint's weights. More helps fragments that lie as usual, and harms turned ones.
+_POSE_SHARE = 0.1
 _LEVELS = 4
 _SAMPLED_FOR_SCALING = 2000
 _USUAL_SHARPNESS = 10.0
@@ -48,9 +50,9 @@ _USUAL_SHARPNESS = 10.0
 _SURENESS_WEIGHT, _STRANGENESS_WEIGHT = 15.0, 2.0
 #: The log-odds start here, and fall with the share of mistakes on whole shapes: in a hard set,
 #: whole shapes often show both signs.
-_READINESS, _READINESS_PER_ERROR = 1.8, 24.0
+_READINESS, _READINESS_PER_ERROR = -1.0, 24.0
 #: They fall further where the gate can hardly tell damage from variety, as in handwriting.
-_MOST_FOR_A_WHOLE_SHAPE = -3.5
+_MOST_FOR_A_WHOLE_SHAPE = -5.5
 _COARSER_THAN_THE_SET, _COARSER_THAN_ITS_CLASS = 2.5, 2.0
 #: How sharp that bar is, in the logarithm of the size.
 _RESOLUTION_BLUR = 0.1
@@ -255,8 +257,9 @@ def _logistic(log_odds: Array) -> Array:
 def _weights(whole: KernelRegression, factors: dict[str, float]) -> Array:
     """Return the weights of the blocks that copies have, of the size and of the columns."""
     names = [block.name for block in BLOCKS]
-    weights = [whole.weights[names.index(b.name)] * factors.get(b.name, 1) for b in COPY_BLOCKS]
-    return np.concatenate([weights, whole.weights[len(BLOCKS) - 1 :]])
+    learned = whole.weights + (_POSE_SHARE * whole.hint.weights if whole.hint else 0)
+    weights = [learned[names.index(b.name)] * factors.get(b.name, 1) for b in COPY_BLOCKS]
+    return np.concatenate([weights, learned[len(BLOCKS) - 1 :]])
 
 
 def _effects_of_resolution(sharp: Array, coarse: Array, resolution: Array) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.learning.combined import ridge, views
 from shapeyard.learning.combined.columns import ColumnEncoding
+from shapeyard.learning.combined.pose import PoseHint
 from shapeyard.learning.combined.ridge import NormalEquations
 from shapeyard.learning.combined.turned import TurnedShapes
 from shapeyard.learning.combined.views import Scaling
@@ -46,6 +47,8 @@ class KernelRegression:
     nearness_weight: float
     #: Answers for shapes that lie otherwise than the training shapes, where the view sees that.
     turned: TurnedShapes | None
+    #: Settles close calls, where the view is blind to how the shapes lie.
+    hint: PoseHint | None
     #: What training decided, in sentences.
     findings: Annotated[Array, "text[sentences]"]
 
@@ -61,6 +64,9 @@ class KernelRegression:
         blind, posed = self._distances(inputs)
         kernel = ridge.gaussian(blind + posed, self.gamma)
         scores = kernel @ self.coefficients if held_out is None else held_out
+        if self.hint:
+            points = self.scaling.apply(inputs, self.hint.weights)
+            scores = self.hint.blended(scores, kernel, squared_distances(points, self._hint_points))
         evidence = as_evidence(scores, kernel.max(axis=1), self.known, self.nearness_weight)
         if self.turned is None:
             return evidence
@@ -87,6 +93,11 @@ class KernelRegression:
             squared_distances(self.scaling.apply(inputs, weights), points)
             for weights, points in self._halves
         ]
+
+    @cached_property
+    def _hint_points(self) -> Array:
+        assert self.hint
+        return self.scaling.apply(self.references, self.hint.weights)
 
     @cached_property
     def _halves(self) -> list[tuple[Array, Array]]:

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 
 from shapeyard.learning.combined import ridge
 from shapeyard.learning.combined.ridge import GAMMA, RIDGE, Solution
-from shapeyard.learning.confidence import softmax
+from shapeyard.learning.confidence import softmax, surprises
 from shapeyard.learning.grouping import testable
 from shapeyard.learning.sampling import balanced_sample
 from shapeyard.ragged import Array
@@ -83,17 +83,11 @@ class Objective:
         """Return each shape's cross-entropy at the best sharpness, and whether it is right."""
         solution = Solution.of(self._kernel(weighting.weights), self._targets, weighting.ridge)
         scores = solution.held_out(self._groups)
-        tried = [self._surprises(softmax(each * scores)) for each in np.geomspace(1, 50, 15)]
-        return min(tried, key=np.sum), scores.argmax(axis=1) == self._labels
+        return surprises(scores, self._labels), scores.argmax(axis=1) == self._labels
 
     def _kernel(self, weights: Array) -> Array:
         squares = (GAMMA * weights).astype(np.float32) @ self._distances
         return np.asarray(np.exp(-squares).reshape(len(self._labels), -1))
-
-    def _surprises(self, probabilities: Array) -> Array:
-        return np.asarray(
-            -np.log(probabilities[np.arange(len(probabilities)), self._labels] + 1e-12)
-        )
 
     def _loss(self, weights: Array, stiffness: float, sharpness: float) -> tuple[float, Array]:
         """Return the loss, and its slope by each weight, by the ridge and by the sharpness."""
@@ -101,7 +95,7 @@ class Objective:
         solution = Solution.of(kernel, self._targets, stiffness)
         scores = solution.held_out(self._groups)
         slopes = softmax(sharpness * scores.astype(np.float64))
-        loss = self._surprises(slopes).sum()
+        loss = -np.log(slopes[np.arange(len(slopes)), self._labels] + 1e-12).sum()
         slopes[np.arange(len(slopes)), self._labels] -= 1
 
         inverse, (first, second) = solution.inverse, self._together
