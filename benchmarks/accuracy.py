@@ -31,6 +31,7 @@ REAL_WORK = {
     "cells.zip": "--protocol folds:2",
     "otoliths.zip": "--protocol folds:2",
     "plankton.zip": "--protocol split:10",
+    "caltech-silhouettes.zip": "--split auto",
 }
 METHODS = {
     "combined": "--method combined",

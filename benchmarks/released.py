@@ -3,7 +3,7 @@
 import io
 import subprocess
 import sys
-import tarfile
+import zipfile
 from pathlib import Path
 
 from benchmarks import sets
@@ -14,9 +14,11 @@ ROOT = Path(__file__).parents[1]
 
 
 def main(folder: Path) -> None:
-    archive = subprocess.check_output(["git", "archive", RELEASE, "shapeyard"], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder / "release", filter="data")
+    archive = subprocess.check_output(
+        ["git", "archive", "--format=zip", RELEASE, "shapeyard"], cwd=ROOT
+    )
+    with zipfile.ZipFile(io.BytesIO(archive)) as files:
+        files.extractall(folder / "release")
     trees = {folder / "by-release": folder / "release", folder / "by-clone": ROOT}
     for out, tree in trees.items():
         _shapeyard(tree, "demo", "--out", out / "demo")  # This compiles the kernels.

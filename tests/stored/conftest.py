@@ -1,5 +1,5 @@
 import json
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,8 +8,7 @@ import pytest
 @pytest.fixture
 def released(tmp_path):
     """A fresh copy of what `record.py` stored with release 0.1.0."""
-    with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
-        archive.extractall(tmp_path / "released", filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("version-1.tar.xz"), tmp_path / "released")
     return tmp_path / "released"
 
 
