@@ -25,7 +25,7 @@ _SMALLEST_SAMPLE, _SAMPLE_GROWTH = 1000, 4
 _LINKS, _LEAST_NEIGHBOURS = 100_000, 25
 _EXCHANGE_ROUNDS = 4
 #: A model is often sure of a shape whose class it has never seen, so every shape counts a little.
-_LEAST_WEIGHT = 0.1
+_LEAST_WEIGHT = 0.01
 
 
 def doubts(answers: Answers) -> Array:
