@@ -53,6 +53,8 @@ _SURENESS_WEIGHT, _STRANGENESS_WEIGHT = 15.0, 2.0
 _READINESS, _READINESS_PER_ERROR = -1.0, 24.0
 #: They fall further where the gate can hardly tell damage from variety, as in handwriting.
 _MOST_FOR_A_WHOLE_SHAPE = -5.5
+#: That bar falls with the examples of a class, from which a kernel gains more than a line does.
+_FEW_EXAMPLES, _FALL_PER_LOGARITHM, _MOST_FALL = 10, 2.0, 4.0
 _COARSER_THAN_THE_SET, _COARSER_THAN_ITS_CLASS = 2.5, 2.0
 #: How sharp that bar is, in the logarithm of the size.
 _RESOLUTION_BLUR = 0.1
@@ -189,6 +191,8 @@ class DamageExperts:
         logits = gate.calibration.sharpness * gate.evidence(own).scores + offsets
         usual = np.median(logits[:, Condition.BROKEN] - logits[:, Condition.WHOLE])
         readiness = _READINESS - _READINESS_PER_ERROR * (1 - whole.accuracy)
+        plenty = np.log(len(training.rows) / classes / _FEW_EXAMPLES)
+        most = _MOST_FOR_A_WHOLE_SHAPE - np.clip(_FALL_PER_LOGARITHM * plenty, 0, _MOST_FALL)
         return cls(
             gate,
             regression(
@@ -196,7 +200,7 @@ class DamageExperts:
             ),
             regression(is_coarse, labels, training.classes, _weights(whole, _COARSE), _FEATURES),
             offsets,
-            float(min(readiness, _MOST_FOR_A_WHOLE_SHAPE - usual)),
+            float(min(readiness, most - usual)),
             _coarse_below(
                 own[:, RESOLUTION_COLUMN].astype(float),
                 training.labels[originals],
