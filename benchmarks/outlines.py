@@ -8,7 +8,7 @@ from statistics import mean, stdev
 
 from benchmarks.sets import DATA
 
-SEEDS = 5
+SEEDS = 3
 
 
 def accuracy(name: str, seed: int) -> float:

@@ -18,7 +18,7 @@ from shapeyard.learning.combined.experts import DamageExperts
 from shapeyard.learning.combined.regression import BATCH, KernelRegression
 from shapeyard.learning.combined.ridge import MAX_REFERENCES, NormalEquations, Solution
 from shapeyard.learning.combined.views import Scaling
-from shapeyard.learning.confidence import Evidence
+from shapeyard.learning.confidence import Evidence, surprises
 from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.learning.sampling import balanced_sample
 from shapeyard.learning.training import Fit, Training, TrainingStep, Workload
@@ -26,6 +26,7 @@ from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array
 
 _CALIBRATION_SHAPES = 1000
+_WEAKER_RIDGE = 8
 #: Each block's normal equations are a matrix of references by references.
 BLOCK_SHAPES = 10_000
 _LEAVE_OUT_FOLDS = 5
@@ -158,21 +159,25 @@ def _on_all_shapes(
     """Fit a large set through the references. A few shapes join once they have calibrated it."""
     among, late = anchor.kernel(anchor.references), _calibration_rows(training)
 
-    def solved(sums: NormalEquations, rows: Array) -> KernelRegression:
+    def solved(sums: NormalEquations, rows: Array, stiffness: float) -> KernelRegression:
         if anchor.mixed:
-            return replace(
-                anchor, coefficients=mixing.through_references(sums, among, training.labels[rows])
-            )
-        return replace(anchor, coefficients=sums.solve(among, sums.responses, anchor.ridge))
+            coefficients = mixing.through_references(sums, among, training.labels[rows])
+        else:
+            coefficients = sums.solve(among, sums.responses, stiffness)
+        return replace(anchor, coefficients=coefficients, ridge=stiffness)
 
-    calibration = anchor.calibration
+    calibration, stiffness = anchor.calibration, anchor.ridge
     if len(late):
-        early = solved(sums, np.setdiff1d(training.rows, late))
-        evidence = early.evidence_of(anchor.inputs(training.descriptors, late))
-        calibration = calibration.fitted(evidence, training.labels[late])
+        early, inputs = np.setdiff1d(training.rows, late), anchor.inputs(training.descriptors, late)
+        # The references smooth the fit by themselves, so a weaker ridge may do better.
+        choices = [stiffness] if anchor.mixed else [stiffness, stiffness / _WEAKER_RIDGE]
+        tried = {each: solved(sums, early, each).evidence_of(inputs) for each in choices}
+        labels = training.labels[late]
+        stiffness = min(tried, key=lambda each: surprises(tried[each].scores, labels).sum())
+        calibration = calibration.fitted(tried[stiffness], labels)
         sums += anchor.sums(training, late)
     note = f"Fitted on all shapes, through {len(anchor.references):,} references."
-    return replace(solved(sums, training.rows), calibration=calibration).noting(note)
+    return replace(solved(sums, training.rows, stiffness), calibration=calibration).noting(note)
 
 
 def _left_out(model: KernelRegression, training: Training, rows: Array) -> Array:
