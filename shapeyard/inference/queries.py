@@ -1,6 +1,5 @@
 """Questions to a model that are answered in this process, with no job."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from shapeyard import texts
 from shapeyard.datasets.dataset import open_dataset
+from shapeyard.datasets.files.listing import input_name
 from shapeyard.datasets.labels.evidence import cells_of, find_evidence
 from shapeyard.datasets.labels.from_tables import TableUse
 from shapeyard.datasets.options import Reading
@@ -112,12 +112,13 @@ def _ask(
 
 
 def _in_given_order(rows: list[Row], inputs: Sequence[str]) -> list[Row]:
-    places = {name.rstrip("/"): place for place, name in reversed(list(enumerate(inputs)))}
+    names = [input_name(given).rstrip("/") for given in inputs]
+    places = {name: place for place, name in reversed(list(enumerate(names)))}
 
     def place(row: Row) -> int:
         source = row["source"].rstrip("/")
         while source and source not in places:
-            source = source.rpartition(os.sep)[0]
+            source = source.rpartition("/")[0]
         return places.get(source, len(inputs))
 
     return sorted(rows, key=place)

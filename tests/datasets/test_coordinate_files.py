@@ -234,8 +234,8 @@ def test_tps_outlines_and_closed_curves_are_shapes(tmp_path, form):
 )
 def test_a_bad_specimen_is_named_and_the_others_go_on(tmp_path, text, cause):
     found = outcomes(write(tmp_path, {"a.tps": text + specimen(tail="ID=2")}))
-    assert cause in found[f"{tmp_path}/a.tps", "1"]
-    assert is_hook(found[f"{tmp_path}/a.tps", "2"])
+    assert cause in found[(tmp_path / "a.tps").as_posix(), "1"]
+    assert is_hook(found[(tmp_path / "a.tps").as_posix(), "2"])
 
 
 @given(st.lists(st.tuples(st.integers(1, 99), st.integers(1, 500)), min_size=2, max_size=4))

@@ -25,7 +25,9 @@ def test_a_model_is_scored_on_labels_with_strangers_and_copies_apart(trained, tm
     assert [(c.given_label, c.label, c.shapes) for c in score.confusions] == [
         ("person", "starfish", 1)
     ]
-    assert [each.source for each in summary.mistakes] == [str(folder / "person/misfiled.png")]
+    assert [each.source for each in summary.mistakes] == [
+        (folder / "person/misfiled.png").as_posix()
+    ]
     page = (result.folder / "report.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("80.0%", "Confusion matrix", "misfiled", "lacks: 1"))
     counted = Result(

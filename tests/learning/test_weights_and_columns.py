@@ -82,6 +82,6 @@ def test_a_job_reports_what_each_column_adds(tmp_path):
     run_here(
         folder, tmp_path / "o", methods="combined", columns="length,site", label_column="label"
     )
-    page = (tmp_path / "o/report.html").read_text()
+    page = (tmp_path / "o/report.html").read_text(encoding="utf-8")
     assert "shape alone gets" in page
     assert "site adds" in page

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import shutil
 
 import h5py
@@ -23,7 +24,7 @@ def test_unusable_files_are_listed_with_their_cause_and_the_job_goes_on(result):
     skipped = {row["source"]: row["cause"] for row in table(result / "skipped.csv")}
     assert list(skipped) == ["lizard/lizard-12.png", "lizard/lizard-13.png"]
     assert "blank" in skipped["lizard/lizard-12.png"]
-    summary = json.loads((result / "summary.json").read_text())
+    summary = json.loads((result / "summary.json").read_text(encoding="utf-8"))
     assert (summary["shapes"], summary["skipped"], summary["classes"]) == (32, 2, 3)
     assert list(summary["scores"]) == ["combined", "skeleton-paths", "prototypes"]
 
@@ -55,7 +56,7 @@ def test_classify_answers_in_the_order_given_with_errors_in_their_place(result, 
     Image.fromarray(np.pad(disc(40), 9)).save(tmp_path / "a.png")
     inputs = ["./z.png", "gone.png", str(untidy / "lizard/lizard-13.png"), "a.png"]
     rows = json_of("classify", result / "model.h5", *inputs, "--top", 2, cwd=tmp_path)
-    assert [row["source"] for row in rows] == inputs
+    assert [row["source"] for row in rows] == [each.replace(os.sep, "/") for each in inputs]
     assert ["error" in row and "label" not in row for row in rows] == [False, True, True, False]
     assert (rows[0]["label"], rows[0]["unfamiliar"], len(rows[0]["top"])) == ("starfish", False, 2)
     assert rows[3]["unfamiliar"]

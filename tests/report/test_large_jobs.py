@@ -109,7 +109,9 @@ def test_neighbours_in_large_classes_come_from_a_sample_that_the_page_admits(res
         assert given[mistake.like_given].tolist() == [given[mistake.row]] * 2
         assert given[mistake.like_chosen].tolist() == [1 - given[mistake.row]] * 2
     write_report(tmp_path / "report.html", results)
-    assert "a seeded sample of at most 1,000 a class" in (tmp_path / "report.html").read_text()
+    assert "a seeded sample of at most 1,000 a class" in (tmp_path / "report.html").read_text(
+        encoding="utf-8"
+    )
 
 
 @pytest.mark.parametrize("width", [380, 1280])

@@ -135,7 +135,7 @@ def test_a_job_has_a_measured_row_for_each_object(result):
         assert shapes["star/1.png", "5"].measures == expected.measures
         assert shapes["star/1.png", "5"].label == "star"
         assert len(set(shapes.names.image[:])) == 4
-    summary = json.loads((result / "summary.json").read_text())
+    summary = json.loads((result / "summary.json").read_text(encoding="utf-8"))
     assert any(note.startswith("Objects: 48 in 4 images") for note in summary["notes"])
 
 
@@ -161,7 +161,7 @@ def test_a_table_labels_objects_by_item_and_the_report_shows_doubtful_cuts(tmp_p
         found = list(csv.DictReader(stream))
     assert [bool(row["given_label"]) for row in found] == [True] * 16 + [False] * 8
     assert [row["label"] for row in found[16:23]] == ["seed"] * 4 + ["star"] * 3
-    page = (tmp_path / "result/report.html").read_text()
+    page = (tmp_path / "result/report.html").read_text(encoding="utf-8")
     assert re.search(r'src="data:image/jpeg[^>]*><figcaption><bdi>a\.png\W+24</bdi>', page)
 
 

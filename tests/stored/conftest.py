@@ -14,4 +14,4 @@ def released(tmp_path):
 
 @pytest.fixture
 def answers(released):
-    return json.loads((released / "answers.json").read_text())
+    return json.loads((released / "answers.json").read_text(encoding="utf-8"))

@@ -102,6 +102,6 @@ KINDS = descriptors, classifiers, layouts, units
 
 if __name__ == "__main__":
     today = {name: values for kind in KINDS for name, values, _ in kind()}
-    pins = today | (json.loads(PINS.read_text()) if PINS.exists() else {})
+    pins = today | (json.loads(PINS.read_text(encoding="utf-8")) if PINS.exists() else {})
     lines = (f"{json.dumps(name)}: {json.dumps(pins[name])}" for name in today)
     PINS.write_text("{\n" + ",\n".join(lines) + "\n}\n")

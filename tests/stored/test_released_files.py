@@ -89,7 +89,7 @@ def test_explain_and_export_take_an_old_result(released, answers, tmp_path):
     command("export", released / "aligned", "--out", tmp_path / "e")
     areas = [float(row["area"]) for row in table(tmp_path / "e/measures.csv")]
     assert areas == [shape["measures"]["area"] for shape in answers["shapes"]]
-    assert len((tmp_path / "e/prototypes.txt").read_text().splitlines()) == 9
+    assert len((tmp_path / "e/prototypes.txt").read_text(encoding="utf-8").splitlines()) == 9
 
 
 def test_old_shapes_keep_their_values(released, answers):

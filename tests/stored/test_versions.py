@@ -8,7 +8,7 @@ from shapeyard.learning.combined import anchoring
 from shapeyard.learning.features import outline
 from tests.stored import pins
 
-PINNED = json.loads(pins.PINS.read_text())
+PINNED = json.loads(pins.PINS.read_text(encoding="utf-8"))
 
 
 def differences(found, pinned, tolerance, path=""):
