@@ -21,8 +21,9 @@ def test_any_key_may_vanish_at_any_time(rig, dataset, undisturbed):
     with rig.server.connect() as connection:
         for kind in kinds:
             with rig.holding("gather"):
-                evicted, other = rig.submit(dataset), rig.submit(dataset)
+                evicted = rig.submit(dataset)
                 until(lambda job=evicted: rig.started(stage="gather", job=job))
+                other = rig.submit(dataset)  # Any sooner, and it could take the only slot.
                 keys = until(lambda kind=kind: connection.keys(f"*{kind}*"))
                 connection.delete(*(key for key in keys if other not in key))
             for job in (evicted, other):
