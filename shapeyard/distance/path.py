@@ -22,7 +22,10 @@ LANES = 32
 CUTOFF = 18.0
 # Stands in for 0, so that 0/0 comes out as 0 without a branch.
 _TINY = np.float32(1e-12)
-_GROUPS = 10
+#: The numbers of sums of consecutive radii in a block's box, and in each path's summary.
+_BOX_GROUPS, _SUMMARY_GROUPS = 10, 20
+#: Blocks whose bound is within this share of the cut-off of a query's least bound go first.
+_PROMISING = 0.05
 # Wider vectors spill from AVX2's sixteen registers.
 _VECTOR = 16
 _QUERY_TILE = 64
@@ -64,7 +67,7 @@ def path_distances(a: ArrayLike, b: ArrayLike) -> Array:
 
 def neighbourly_order(paths: Array) -> Array:
     """An order in which each block holds similar paths: the leaves of a k-d tree."""
-    points = np.sqrt(_group_sums(paths))
+    points = np.sqrt(_group_sums(paths, _BOX_GROUPS))
     order, pending = np.arange(len(paths)), [(0, len(paths))]
     while pending:
         start, stop = pending.pop()
@@ -79,12 +82,14 @@ def neighbourly_order(paths: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class PathIndex:
-    """Reference paths, with a box round each block that lets a query pass over it.
+    """Reference paths, with two ever finer bounds that let a query pass over a block.
 
-    By Cauchy-Schwarz, eq. 3 on sums of consecutive radii is at most eq. 3 on the radii.
+    By Cauchy-Schwarz, eq. 3 on sums of consecutive radii is at most eq. 3 on the radii. The first
+    bound is a box round a block's sums, and the second is each path's own sums.
     """
 
     blocks: Array
+    summaries: Array
     lows: Array
     highs: Array
     labels: Array
@@ -93,13 +98,11 @@ class PathIndex:
     @classmethod
     def of(cls, paths: Array, labels: Array, owners: Array) -> Self:
         """Quickest with paths in `neighbourly_order`. ``owners`` names the shape of each."""
-        sums, starts = _group_sums(paths), np.arange(0, len(paths), LANES)
-        lows, highs = (
-            np.ascontiguousarray(bound.reduceat(sums, starts).T)
-            for bound in (np.minimum, np.maximum)
-        )
+        sums, starts = _group_sums(paths, _BOX_GROUPS), np.arange(0, len(paths), LANES)
+        lows, highs = np.minimum.reduceat(sums, starts), np.maximum.reduceat(sums, starts)
         labels, owners = labels.astype(np.int64), owners.astype(np.int64)
-        return cls(_blocks(paths), lows, highs, labels, owners)
+        summaries = _blocks(_group_sums(paths, _SUMMARY_GROUPS))
+        return cls(_blocks(paths), summaries, lows, highs, labels, owners)
 
     def likelihoods(
         self, paths: Array, classes: int, alpha: float, without: Array
@@ -110,20 +113,27 @@ class PathIndex:
         Row i leaves out the references that shape ``without[i]`` owns.
         """
         sums, least = np.zeros((len(paths), classes)), np.full(len(paths), np.inf)
-        bounds = np.empty((_QUERY_TILE, len(self.blocks)), np.float32)
-        rows, groups, without = _rows(paths), _group_sums(paths), without.astype(np.int64)
+        rows, summaries = _rows(paths), _rows(_group_sums(paths, _SUMMARY_GROUPS))
+        groups, without, spread = (
+            _group_sums(paths, _BOX_GROUPS),
+            without.astype(np.int64),
+            2 * alpha,
+        )
         for start in range(0, len(paths), _QUERY_TILE):
             tile = slice(start, start + _QUERY_TILE)
-            _lower_bounds(groups[tile], self.lows, self.highs, bounds)
+            bounds = np.zeros((len(self.blocks), len(rows[tile])), np.float32)
+            _lower_bounds(groups[tile].T.copy(), self.lows, self.highs, bounds)
             _accumulate(
                 rows[tile],
+                summaries[tile],
                 without[tile],
                 self.blocks,
+                self.summaries,
                 self.labels,
                 self.owners,
                 bounds,
-                bounds.argmin(axis=1),
-                2.0 * alpha,
+                bounds.min(axis=0) + np.float32(_PROMISING * math.sqrt(CUTOFF * spread)),
+                float(spread),
                 least[tile],
                 np.empty(LANES, np.float32),
                 sums[tile],
@@ -149,8 +159,8 @@ def _blocks(paths: Array, scale: float = 1.0, lanes: int = LANES) -> Array:
     return blocks
 
 
-def _group_sums(paths: Array) -> Array:
-    starts = np.unique(np.arange(_GROUPS) * paths.shape[1] // _GROUPS)
+def _group_sums(paths: Array, count: int) -> Array:
+    starts = np.unique(np.arange(count) * paths.shape[1] // count)
     return np.asarray(np.add.reduceat(paths, starts, axis=1) + _TINY, np.float32)
 
 
@@ -225,56 +235,72 @@ def _matrix(
 
 @kernel()
 def _lower_bounds(groups: Array, lows: Array, highs: Array, bounds: Array) -> None:
-    """Eq. 3 from each query's group sums to the nearest point of each block's box."""
-    for query in range(len(groups)):
-        bound = bounds[query]
-        for block in range(len(bound)):
-            bound[block] = 0
-        for group in range(len(lows)):
-            value, low, high = groups[query, group], lows[group], highs[group]
-            for block in range(len(bound)):
-                nearest = min(max(value, low[block]), high[block])
-                bound[block] += (value - nearest) * (value - nearest) / (value + nearest)
+    """Add up eq. 3 from each query's group sums to the nearest point of each block's box."""
+    for block in range(len(bounds)):
+        bound = bounds[block]
+        for group in range(len(groups)):
+            values, low, high = groups[group], lows[block, group], highs[block, group]
+            for query in range(len(bound)):
+                value = values[query]
+                nearest = min(max(value, low), high)
+                bound[query] += (value - nearest) * (value - nearest) / (value + nearest)
+
+
+@kernel(forceinline=True)
+def _any_within(lanes: Array, limit: np.float32) -> bool:
+    near = 0
+    for lane in range(LANES):
+        near += lanes[lane] <= limit
+    return near > 0
 
 
 @kernel()
 def _accumulate(
     rows: Array,
+    row_summaries: Array,
     without: Array,
     blocks: Array,
+    summaries: Array,
     labels: Array,
     owners: Array,
     bounds: Array,
-    likeliest: Array,
+    promising: Array,
     spread: float,
     least: Array,
     lanes: Array,
     sums: Array,
 ) -> None:
     """``least`` is each query's least squared distance so far, to which its sums are scaled."""
-    # Each query's likeliest block goes first, so that its cut-off is tight from the start.
-    for turn in range(-1, len(blocks)):
-        for query in range(len(rows)):
-            block = likeliest[query] if turn < 0 else turn
-            reach = least[query] + CUTOFF * spread
-            if bounds[query, block] ** 2 > reach or turn == likeliest[query]:
-                continue
-            _block_distances(rows, query, blocks, block, lanes)
-            limit, near = np.float32(math.sqrt(reach)), 0
-            for lane in range(LANES):
-                near += lanes[lane] <= limit
-            if near == 0:
-                continue
-            for lane in range(min(LANES, len(labels) - block * LANES)):
-                reference = block * LANES + lane
-                if lanes[lane] > limit or owners[reference] == without[query]:
+    limits = np.full(len(rows), np.inf, np.float32)
+    due = np.empty(len(rows), np.uint64)
+    # Each query's promising blocks go first, so that its cut-off is tight for the others.
+    for is_first in (True, False):
+        for block in range(len(blocks)):
+            # Lists, since a branch on each query would be mispredicted.
+            count = 0
+            for query in range(len(rows)):
+                bound, due[count] = bounds[block, query], query
+                count += (bound <= limits[query]) & ((bound <= promising[query]) == is_first)
+            kept = 0
+            for place in range(count):
+                due[kept] = query = due[place]
+                _block_distances(row_summaries, query, summaries, block, lanes)
+                kept += _any_within(lanes, limits[query])
+            for place in range(kept):
+                query = due[place]
+                _block_distances(rows, query, blocks, block, lanes)
+                if not _any_within(lanes, limits[query]):
                     continue
-                square = np.float64(lanes[lane]) ** 2
-                if square < least[query]:
-                    shrink = math.exp((square - least[query]) / spread)
-                    for label in range(sums.shape[1]):
-                        sums[query, label] *= shrink
-                    least[query] = square
-                sums[query, labels[reference]] += math.exp(
-                    np.float32((least[query] - square) / spread)
-                )
+                for lane in range(min(LANES, len(labels) - block * LANES)):
+                    reference = block * LANES + lane
+                    if lanes[lane] > limits[query] or owners[reference] == without[query]:
+                        continue
+                    square = np.float64(lanes[lane]) ** 2
+                    if square < least[query]:
+                        shrink = math.exp((square - least[query]) / spread)
+                        for label in range(sums.shape[1]):
+                            sums[query, label] *= shrink
+                        least[query], limits[query] = square, math.sqrt(square + CUTOFF * spread)
+                    sums[query, labels[reference]] += math.exp(
+                        np.float32((least[query] - square) / spread)
+                    )

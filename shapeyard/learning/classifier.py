@@ -35,7 +35,8 @@ class Classifier(ABC):
     version: ClassVar[int] = 1
     #: The parts of training that a job spreads over its workers before `assemble`, in order.
     steps: ClassVar[tuple[TrainingStep[Any], ...]] = ()
-    #: How many shapes one unit of a job leaves out in turn.
+    #: How many held-out shapes one unit of a job labels, and how many it leaves out in turn.
+    tested_a_unit: ClassVar[int] = 500
     left_out_a_unit: ClassVar[int] = 108
 
     calibration: Calibration

@@ -33,8 +33,11 @@ def nearest_neighbours(points: Array, count: int, seed: int = 0) -> tuple[Array,
 
 def squared_distances(a: Array, b: Array) -> Array:
     """Return the squared distance from each row of ``a`` to each row of ``b``."""
-    squares = [np.einsum("ij,ij->i", each, each) for each in (a, b)]
-    return np.asarray(np.maximum(squares[0][:, None] + squares[1] - 2 * (a @ b.T), 0))
+    squares = a @ b.T
+    squares *= -2
+    squares += np.einsum("ij,ij->i", a, a)[:, None]
+    squares += np.einsum("ij,ij->i", b, b)
+    return np.asarray(np.maximum(squares, 0, out=squares))
 
 
 @kernel()

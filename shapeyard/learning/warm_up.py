@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from shapeyard.geometry.silhouette import Silhouette
+from shapeyard.learning.copies.signature import aligned_distances
 from shapeyard.learning.descriptors import Descriptor, Descriptors, extract
 from shapeyard.learning.exploring.shape_map import map_coordinates
 from shapeyard.learning.exploring.space import ShapeSpace
@@ -20,6 +21,7 @@ def warm_up(methods: Collection[str]) -> None:
     )
     shape = extract(Silhouette(np.tri(8, dtype=bool)), Extraction(), needs)
     table = Descriptors.of([shape], Extraction(), needs)
+    aligned_distances(table.signatures, table.signatures)
     map_coordinates(ShapeSpace(np.eye(2, dtype=np.float32), np.arange(2), seed=0))
     for method in methods:
         classifier_type(method).warm_up(Training(table, only, only, only, 1, Learning()))

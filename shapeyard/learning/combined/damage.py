@@ -116,7 +116,9 @@ class _Specimen:
         mask = canvas.mask if zoom == 1 else _shrunk(canvas.mask, zoom)
         stride = max(1, int(size * zoom / 30))
         rows, columns = np.nonzero(mask[::stride, ::stride])
-        edge = (edge - canvas.origin) @ np.array([1j, 1]) * zoom
+        # No matrix product here: it would wake BLAS's threads, which then spin beside the pool's.
+        down, across = (edge - canvas.origin).T
+        edge = (across + 1j * down) * zoom
         inside = (columns + 1j * rows) * stride if len(rows) else edge
         return cls(mask, size * zoom, inside, edge, random)
 

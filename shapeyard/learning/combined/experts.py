@@ -12,7 +12,7 @@ import numpy as np
 from shapeyard.learning.combined import mixing, ridge
 from shapeyard.learning.combined.damage import COPY_BLOCKS, Condition, DamagedCopies
 from shapeyard.learning.combined.regression import KernelRegression
-from shapeyard.learning.combined.views import Scaling, widened
+from shapeyard.learning.combined.views import Scaling, as_float32, widened
 from shapeyard.learning.confidence import Calibration, Evidence, softmax
 from shapeyard.learning.features.vector import BLOCKS, RESOLUTION_COLUMN, SIZE_COLUMN, columns_of
 from shapeyard.learning.training import Training
@@ -44,6 +44,7 @@ _RIDGE = 0.1
 _POSE_SHARE = 0.1
 _LEVELS = 4
 _SAMPLED_FOR_SCALING = 2000
+_BATCH = 512
 _USUAL_SHARPNESS = 10.0
 #: Beside the gate, a query counts as broken where that regression is the surer of its class, and
 #: where it is unlike whole shapes. These weigh the two signs, in units of log-odds.
@@ -85,36 +86,31 @@ class LinearRegression:
     def fit(cls, rows: "_Rows", weights: Array, width: int) -> Self:
         """Calibrate on a fold of the groups, with a fit on the others, and then fit on all."""
         columns, factors = rows.scaling.weighted(weights)
-        points = widened(rows.inputs, columns, rows.scaling.mean[columns], factors)
+        centroids = rows.centroids(columns, factors)
         sizes = np.bincount(rows.labels, minlength=rows.classes)
-        members = rows.labels == np.arange(rows.classes)[:, None]
-        centroids = (members / np.maximum(sizes, 1)[:, None]).astype(np.float32) @ points
         kept = np.sort(np.argsort(-centroids[sizes > 0].var(axis=0), kind="stable")[:width])
-        points, centroids = points.take(kept, axis=1), centroids[:, kept]
-        middle = points.mean(axis=0)
-        points -= middle
+        columns, factors, centroids = columns[kept], factors[kept], centroids[:, kept]
+        middle = (sizes / sizes.sum()).astype(np.float32) @ centroids
+        mean = rows.scaling.mean[columns] + middle / factors
+        points = widened(rows.inputs, columns, mean, factors, rows.places)
+
+        members, early = rows.labels == np.arange(rows.classes)[:, None], rows.early
+        early_centroids = _shares(members[:, :early]) @ points[:early]
+        held = points[early:].copy()
         if rows.to_ignore is not None:
             # The coefficients lie in the span of the points, so queries need no such step.
-            directions = np.linalg.qr((rows.to_ignore[:, columns[kept]] * factors[kept]).T)[0]
-            blind = points - points @ directions @ directions.T
-        else:
-            blind = points
-
+            directions = np.linalg.qr((rows.to_ignore[:, columns] * factors).T)[0]
+            for batch in np.array_split(points, len(points) // _BATCH + 1):
+                batch[:] -= batch @ directions @ directions.T
         targets = (members.T - members.mean(axis=1)).astype(np.float32)
-        held = np.isin(rows.groups, rows.held_groups)
-        early, coefficients = ridge.linear_fits(blind, targets, held, _RIDGE)
-        scale = (
-            columns[kept],
-            rows.scaling.mean[columns[kept]] + middle / factors[kept],
-            factors[kept],
-        )
-        model = cls(Calibration.usual(_USUAL_SHARPNESS), *scale, coefficients, centroids - middle)
-        if not held.any():
+        on_the_early, coefficients = ridge.linear_fits(points, targets, early, _RIDGE)
+
+        usual = Calibration.usual(_USUAL_SHARPNESS)
+        model = cls(usual, columns, mean, factors, coefficients, centroids - middle)
+        if not len(held):
             return model
-        rest = members[:, ~held] / np.maximum(members[:, ~held].sum(axis=1), 1)[:, None]
-        unseen = replace(model, coefficients=early, centroids=np.float32(rest) @ points[~held])
-        calibration = model.calibration.fitted(unseen._evidence(points[held]), rows.labels[held])
-        return replace(model, calibration=calibration)
+        unseen = replace(model, coefficients=on_the_early, centroids=early_centroids)
+        return replace(model, calibration=usual.fitted(unseen._evidence(held), rows.labels[early:]))
 
 
 @dataclass(frozen=True)
@@ -122,13 +118,29 @@ class _Rows:
     """What one regression learns from."""
 
     inputs: Array
+    #: The rows of ``inputs`` that count. Those after the first ``early`` calibrate.
+    places: Array
+    early: int
     labels: Array
     classes: int
-    groups: Array
-    held_groups: Array
     scaling: Scaling
     #: Changes of the inputs that must not change the scores.
     to_ignore: Array | None
+
+    def centroids(self, columns: Array, factors: Array) -> Array:
+        """Return each class's mean point. Batches keep the points of all columns out of memory."""
+        shares = _shares(self.labels == np.arange(self.classes)[:, None])
+        means, mean = np.zeros((self.classes, len(columns)), np.float32), self.scaling.mean[columns]
+        for start in range(0, len(self.places), _BATCH):
+            batch = slice(start, start + _BATCH)
+            points = widened(self.inputs, columns, mean, factors, self.places[batch])
+            means += shares[:, batch] @ points
+        return means
+
+
+def _shares(members: Array) -> Array:
+    """Turn (classes, rows) booleans into the weights that average each class's rows."""
+    return np.asarray(members / np.maximum(members.sum(axis=1, keepdims=True), 1), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,12 +170,14 @@ class DamageExperts:
         # A copy has the size and the cells of its original.
         seen = np.r_[columns_of(COPY_BLOCKS), SIZE_COLUMN : own.shape[1]]
         cells = own[:, SIZE_COLUMN:][np.searchsorted(originals, copies.rows)]
-        inputs = np.vstack([own[:, seen], np.hstack([copies.features, cells])])
+        inputs = np.block([[own[:, seen]], [copies.features, cells]])
         rows = np.r_[originals, copies.rows]
         conditions = np.r_[np.full(len(originals), Condition.WHOLE), copies.conditions]
         labels, groups = training.labels[rows], training.groups[rows]
         lengths = [block.length for block in COPY_BLOCKS] + [1, *whole.columns.lengths]
-        held = _held_groups(training.labels[originals], training.groups[originals])
+        is_held = np.isin(
+            groups, _held_groups(training.labels[originals], training.groups[originals])
+        )
 
         def regression(
             among: Array,
@@ -173,15 +187,18 @@ class DamageExperts:
             width: int,
             to_ignore: Array | None = None,
         ) -> LinearRegression:
-            some = inputs[among]
-            scaling = Scaling.fit(some[:: len(some) // _SAMPLED_FOR_SCALING + 1], lengths)
-            learned = _Rows(some, wanted[among], count, groups[among], held, scaling, to_ignore)
+            places = np.flatnonzero(among)
+            sample = places[:: len(places) // _SAMPLED_FOR_SCALING + 1]
+            scaling, early = Scaling.fit(inputs[sample], lengths), int(np.sum(among & ~is_held))
+            places = places[np.argsort(is_held[places], kind="stable")]
+            learned = _Rows(inputs, places, early, wanted[places], count, scaling, to_ignore)
             fitted = LinearRegression.fit(learned, weights / weights.sum(), width)
             return replace(fitted, columns=seen[fitted.columns])  # Queries have every block.
 
         is_coarse = conditions == Condition.COARSE
-        sharp = inputs[np.searchsorted(originals, rows[is_coarse])]
-        staircase = _effects_of_resolution(sharp, inputs[is_coarse], seen == RESOLUTION_COLUMN)
+        sharp, coarse = np.searchsorted(originals, rows[is_coarse]), np.flatnonzero(is_coarse)
+        resolutions = inputs[:, seen == RESOLUTION_COLUMN].ravel()
+        staircase = _effects_of_resolution(inputs, sharp, coarse, resolutions[coarse])
         of_shape = np.r_[
             [block.weight for block in COPY_BLOCKS], [0] * (len(lengths) - len(COPY_BLOCKS))
         ]
@@ -266,15 +283,16 @@ def _weights(whole: KernelRegression, factors: dict[str, float]) -> Array:
     return np.concatenate([weights, learned[len(BLOCKS) - 1 :]])
 
 
-def _effects_of_resolution(sharp: Array, coarse: Array, resolution: Array) -> Array:
+def _effects_of_resolution(inputs: Array, sharp: Array, coarse: Array, resolutions: Array) -> Array:
     """Return the mean change of the inputs on the way down to each of a few resolutions.
 
+    ``coarse`` names the rows of the coarse copies, and ``sharp`` those of their originals.
     Where each class has a resolution of its own, that is the one thing which damage leaves, and a
     regression on broken shapes would learn nothing else.
     """
-    levels = np.array_split(np.argsort(coarse[:, resolution].ravel(), kind="stable"), _LEVELS)
+    levels = np.array_split(np.argsort(resolutions, kind="stable"), _LEVELS)
     means = [
-        [each[rows].mean(axis=0, dtype=np.float32) for each in (coarse, sharp)]
+        [as_float32(inputs, each[rows]).mean(axis=0) for each in (coarse, sharp)]
         for rows in levels
         if len(rows)
     ]

@@ -84,7 +84,7 @@ class CombinedModel(KernelRegression, Classifier):
     reads_columns = True
     version = 2
     steps = DAMAGE, ANCHOR, ACCUMULATE
-    left_out_a_unit = 1_000_000
+    tested_a_unit, left_out_a_unit = BATCH, 1_000_000
 
     experts: DamageExperts | None
 

@@ -40,7 +40,8 @@ class Solution:
         if failed:  # Rounding in the kernel has outweighed the ridge.
             return cls.of(kernel, wanted, 2 * ridge)
         upper, _ = invert(factor, overwrite_c=True)
-        inverse = upper + np.triu(upper, 1).T
+        inverse = upper + upper.T
+        inverse.flat[:: len(inverse) + 1] /= 2
         return cls(inverse, inverse @ wanted.astype(kernel.dtype), wanted)
 
     def held_out(self, groups: Array) -> Array:
@@ -78,21 +79,24 @@ class NormalEquations:
         return np.linalg.solve(system, right_side)
 
 
-def linear_fits(points: Array, wanted: Array, held: Array, ridge: float) -> tuple[Array, Array]:
-    """Return the coefficients of a linear ridge regression without the ``held`` rows, and with."""
+def linear_fits(points: Array, wanted: Array, early: int, ridge: float) -> tuple[Array, Array]:
+    """Return a linear ridge regression's coefficients on the first ``early`` rows, and on all."""
     from scipy.linalg import cho_factor, cho_solve
 
     def solved(gram: Array, right_side: Array) -> Array:
         factor = cho_factor(_ridged(gram, ridge).T, overwrite_a=True, check_finite=False)
         return np.asarray(cho_solve(factor, right_side, check_finite=False))
 
-    rest, late = points[~held], points[held]
+    first, late = points[:early], points[early:]
     if len(points) < points.shape[1]:  # The smaller of two equivalent systems.
         gram = points @ points.T
-        early = solved(gram[np.ix_(~held, ~held)], wanted[~held])
-        return rest.T @ early, points.T @ solved(gram, wanted)
-    gram = rest.T @ rest
-    return solved(gram, rest.T @ wanted[~held]), solved(gram + late.T @ late, points.T @ wanted)
+        return first.T @ solved(gram[:early, :early], wanted[:early]), points.T @ solved(
+            gram, wanted
+        )
+    gram = first.T @ first
+    on_the_first = solved(gram, first.T @ wanted[:early])
+    gram += late.T @ late
+    return on_the_first, solved(gram, points.T @ wanted)
 
 
 def _ridged(kernel: Array, ridge: float) -> Array:

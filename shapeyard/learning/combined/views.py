@@ -52,8 +52,7 @@ class Scaling:
 
     @classmethod
     def fit(cls, features: Array, lengths: Sequence[int] = _LENGTHS) -> Self:
-        zeros = np.zeros(features.shape[1], np.float32)
-        features = widened(features, np.arange(len(zeros)), zeros, zeros + 1)
+        features = as_float32(features)
         mean = features.mean(axis=0)
         features -= mean
         variances, factors = np.einsum("ij,ij->j", features, features) / len(features), []
@@ -78,18 +77,34 @@ class Scaling:
         return widened(features, columns, self.mean[:][columns], factors)
 
 
-def widened(features: Array, columns: Array, mean: Array, factors: Array) -> Array:
-    """Return ``(features[:, columns] - mean) * factors``. NumPy is slow to read float16."""
+def as_float32(features: Array, rows: Array | None = None) -> Array:
+    """Return all columns of these rows, or of all."""
+    zeros = np.zeros(features.shape[1], np.float32)
+    return widened(features, np.arange(len(zeros)), zeros, zeros + 1, rows)
+
+
+def widened(
+    features: Array, columns: Array, mean: Array, factors: Array, rows: Array | None = None
+) -> Array:
+    """Return ``(features[rows][:, columns] - mean) * factors``. NumPy is slow to read float16."""
     bits = np.require(features, np.float16, ["C", "W"]).view(np.uint16)
-    points = np.empty((len(bits), len(columns)), np.float32)
-    _widen(bits, _HALVES, columns.astype(np.uint32), mean, factors, points)
+    rows = np.arange(len(bits)) if rows is None else rows
+    points = np.empty((len(rows), len(columns)), np.float32)
+    _widen(bits, _HALVES, rows, columns.astype(np.uint32), mean, factors, points)
     return points
 
 
 @kernel()
 def _widen(
-    bits: Array, halves: Array, columns: Array, mean: Array, factors: Array, points: Array
+    bits: Array,
+    halves: Array,
+    rows: Array,
+    columns: Array,
+    mean: Array,
+    factors: Array,
+    points: Array,
 ) -> None:
-    for row in range(len(bits)):
+    for place in range(len(rows)):
+        row = bits[rows[place]]
         for n in range(len(columns)):
-            points[row, n] = (halves[bits[row, columns[n]]] - mean[n]) * factors[n]
+            points[place, n] = (halves[row[columns[n]]] - mean[n]) * factors[n]

@@ -23,6 +23,9 @@ LENGTH = 2 * RINGS * HARMONICS + 1
 # Radii are in units of the shape's radius of gyration.
 _RING_SPACING = 0.26
 _RADIAL_BINS, _ANGULAR_BINS, _FARTHEST = 48, 128, 3.0
+#: The turns that are tried, and what each harmonic's real and imaginary part adds at each.
+_ANGLES = np.linspace(0, math.tau, 256, endpoint=False)
+_WAVES = np.exp(-1j * np.outer(_ANGLES, range(HARMONICS))).astype(np.complex64).view(np.float32).T
 
 
 def signatures(shapes: Sequence[Outlines]) -> Array:
@@ -55,22 +58,45 @@ def magnitudes(signatures: Array) -> Array:
 def aligned_distances(a: Array, b: Array) -> Array:
     """Return how far each row of ``a`` lies from that of ``b``, turned and mirrored to fit."""
     a, b = (
-        each[:, :-1].astype(np.float64).view(np.complex128).reshape(-1, RINGS, HARMONICS)
+        each[:, :-1].astype(np.float32).view(np.complex64).reshape(-1, RINGS, HARMONICS)
         for each in (a, b)
     )
-    energy = np.square(np.abs(a)).sum(axis=(1, 2)) + np.square(np.abs(b)).sum(axis=(1, 2))
-    overlap = np.maximum(*(_best_overlap((a * hand).sum(axis=1)) for hand in (b, b.conj())))
-    return np.asarray(np.sqrt(np.maximum(energy - 2 * overlap, 0)))
+    products, energy = np.zeros((len(a), 2, HARMONICS), np.complex128), np.zeros(len(a))
+    _multiply(a, b, products, energy)
+    products = products.reshape(-1, HARMONICS)
+    on_the_grid = products.view(np.float64).astype(np.float32) @ _WAVES
+    angles = _ANGLES[on_the_grid.argmax(axis=1)]
+    overlaps = np.empty(len(products))
+    _refine(products, angles, _ANGLES[1], overlaps)
+    return np.asarray(np.sqrt(np.maximum(energy - 2 * overlaps.reshape(-1, 2).max(axis=1), 0)))
 
 
-def _best_overlap(products: Array) -> Array:
-    """Find the largest Re Σ products[k]·exp(ikθ) over θ, on a grid and then by Newton's method."""
-    orders, grid = np.arange(HARMONICS), np.linspace(0, math.tau, 256, endpoint=False)
-    angles = grid[(products @ np.exp(1j * np.outer(orders, grid))).real.argmax(axis=1)]
-    terms = products * np.exp(1j * np.outer(angles, orders))
-    slope, bend = terms.imag @ orders, terms.real @ orders**2
-    angles -= np.clip(slope / np.maximum(bend, 1e-12), -grid[1], grid[1])
-    return np.asarray((products * np.exp(1j * np.outer(angles, orders))).real.sum(axis=1))
+@kernel()
+def _multiply(a: Array, b: Array, products: Array, energy: Array) -> None:
+    """Add up each harmonic's products over the rings, with ``b`` mirrored and as it is."""
+    for pair in range(len(a)):
+        for ring in range(RINGS):
+            for order in range(HARMONICS):
+                x, y = np.complex128(a[pair, ring, order]), np.complex128(b[pair, ring, order])
+                products[pair, 0, order] += x * y
+                products[pair, 1, order] += x * y.conjugate()
+                energy[pair] += x.real**2 + x.imag**2 + y.real**2 + y.imag**2
+
+
+@kernel()
+def _refine(products: Array, angles: Array, reach: float, overlaps: Array) -> None:
+    """Find the largest Re Σ products[k]·exp(ikθ) near each angle, by a step of Newton's method."""
+    for row in range(len(products)):
+        angle = angles[row]
+        for _ in range(2):
+            turn, wave = complex(math.cos(angle), math.sin(angle)), 1 + 0j
+            overlap = slope = bend = 0.0
+            for order in range(HARMONICS):
+                term, wave = products[row, order] * wave, wave * turn
+                overlap += term.real
+                slope, bend = slope + order * term.imag, bend + order * order * term.real
+            overlaps[row] = overlap
+            angle -= min(max(slope / max(bend, 1e-12), -reach), reach)
 
 
 @cache

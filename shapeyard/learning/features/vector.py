@@ -18,7 +18,7 @@ from shapeyard.learning.features.steps import Steps
 from shapeyard.ragged import Array
 
 #: So many shapes share each call of NumPy, and their arrays still fit a processor's cache.
-BATCH = 16
+BATCH = 32
 
 
 class Aspect(Enum):

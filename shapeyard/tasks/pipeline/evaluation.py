@@ -15,7 +15,6 @@ from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds, training_of
 from shapeyard.tasks.pipeline.work import Compute, Work
 from shapeyard.tasks.plan import Request, Unit
 
-_SHAPES_A_UNIT = 300
 _MOST_LEAVE_OUT_UNITS = 32
 _PURPOSE = "labelling the held-out shapes"
 
@@ -29,12 +28,12 @@ class Evaluated:
 
 def stage(request: Request, rounds: int, tested: int, *, with_baseline: bool) -> Work:
     """Return the stage that tests each round's classifiers on about ``tested`` shapes."""
-    blocks = math.ceil(tested / _SHAPES_A_UNIT)
+    blocks = {m: math.ceil(tested / classifier_type(m).tested_a_unit) for m in request.methods}
     units = [
-        partial(_test, method, round_, block, blocks, with_baseline)
+        partial(_test, method, round_, block, blocks[method], with_baseline)
         for round_ in range(rounds)
         for method in request.methods
-        for block in range(blocks)
+        for block in range(blocks[method])
     ]
     return Work.of("evaluate", _PURPOSE, units)
 
