@@ -61,9 +61,9 @@ def aligned_distances(a: Array, b: Array) -> Array:
         each[:, :-1].astype(np.float32).view(np.complex64).reshape(-1, RINGS, HARMONICS)
         for each in (a, b)
     )
-    products, energy = np.zeros((len(a), 2, HARMONICS), np.complex128), np.zeros(len(a))
-    _multiply(a, b, products, energy)
-    products = products.reshape(-1, HARMONICS)
+    both_hands, energy = np.zeros((len(a), 2, HARMONICS), np.complex128), np.zeros(len(a))
+    _multiply(a, b, both_hands, energy)
+    products = both_hands.reshape(-1, HARMONICS)
     on_the_grid = products.view(np.float64).astype(np.float32) @ _WAVES
     angles = _ANGLES[on_the_grid.argmax(axis=1)]
     overlaps = np.empty(len(products))
