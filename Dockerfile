@@ -1,4 +1,4 @@
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/shapeyard UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
@@ -9,7 +9,7 @@ COPY README.md LICENSE ./
 COPY shapeyard shapeyard
 RUN uv sync --frozen --no-default-groups --no-editable
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 COPY --from=build /opt/shapeyard /opt/shapeyard
 # Open to any user id, since a shared mount dictates the id. New volumes inherit these modes.
 RUN useradd --uid 1000 --no-create-home shapeyard && install -d -m 1777 /store /cache

@@ -1,3 +1,4 @@
+# Any Python can install uv, which then finds the version in .python-version.
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
@@ -8,7 +9,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/uv/bin:$(CURDIR)/.tools/redis/bin:$(CURD
 
 # Every process that runs units is a new interpreter, whose imports take thrice as long uncompiled.
 install: $(UV)
-	$(UV) sync --locked --inexact --quiet --compile-bytecode --python $(PYTHON)
+	$(UV) sync --locked --inexact --quiet --compile-bytecode
 	$(BIN)/python -m compileall -q shapeyard
 
 demo: install
@@ -33,11 +34,11 @@ benchmark: install $(if $(filter network,$(or $(PARTS),network)),$(NETWORK))
 	$(BIN)/python -m benchmarks $(PARTS)
 
 # An environment of its own keeps PyTorch out of the lock file.
-$(NETWORK):
-	$(PYTHON) -m venv .tools/dinov2
-	.tools/dinov2/bin/pip install --quiet torch==2.13.0 transformers scikit-learn pillow
+$(NETWORK): | $(UV)
+	$(UV) venv --quiet --allow-existing .tools/dinov2
+	$(UV) pip install --quiet --python .tools/dinov2 torch transformers scikit-learn pillow
 	touch $@
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv
-	.tools/uv/bin/pip install --quiet "uv>=0.9"
+	.tools/uv/bin/pip install --quiet "uv>=0.14"

@@ -82,7 +82,7 @@ def sweep(name: str, folds: list[Fold]) -> None:
         for persistence in PERSISTENCES:
             models = [fold.merged(tolerance=tolerance, persistence=persistence) for fold in folds]
             compression = np.mean([model.compression for model in models])
-            added = np.mean(list(map(Fold.added_error, folds, models)))
+            added = np.mean(list(map(Fold.added_error, folds, models, strict=False)))
             cells.append(f"{100 * compression:.0f} ({added:+.1f})")
         row(tolerance, *cells)
 

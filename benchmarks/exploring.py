@@ -49,7 +49,7 @@ def groups_and_retrieval() -> None:
             )
             scores = (adjusted_mutual_info_score(labels, each) for each in (free, fixed))
             found.append((free.max() + 1, *scores, 100 * np.mean(hits.sum(axis=1) / sizes)))
-        row(name, labels.max() + 1, *map(_spread, np.transpose(found), (0, 3, 3, 1)))
+        row(name, labels.max() + 1, *map(_spread, np.transpose(found), (0, 3, 3, 1), strict=False))
 
 
 def labelling_a_tenth(names: tuple[str, ...] = (MPEG7, DIGITS, CELLS, PLANKTON)) -> None:
@@ -69,7 +69,7 @@ def labelling_a_tenth(names: tuple[str, ...] = (MPEG7, DIGITS, CELLS, PLANKTON))
             found.append(
                 [*(_trained_on(name, rows, seed)[0] for rows in (chance, first)), accuracy]
             )
-        row(name, len(first), *map(_spread, np.transpose(found), (1, 1, 1)))
+        row(name, len(first), *map(_spread, np.transpose(found), (1, 1, 1), strict=False))
 
 
 def odd_shapes() -> None:
@@ -91,7 +91,7 @@ def odd_shapes() -> None:
             found.append(
                 [score(is_odd, scores) for score in (roc_auc_score, average_precision_score)]
             )
-        row(name, *map(_spread, np.transpose(found), (2, 2)))
+        row(name, *map(_spread, np.transpose(found), (2, 2), strict=False))
 
 
 def _clump(a: Array, b: Array) -> Array:

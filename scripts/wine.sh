@@ -13,10 +13,10 @@ uv=.tools/uv/bin/uv
 [ -d "$root/usr/lib/wine" ] || debootstrap --variant=minbase --include=wine64,wine trixie "$root"
 [ -f "$root/opt/py/python.exe" ] ||
     micromamba create --quiet --yes --prefix "$root/opt/py" --platform win-64 \
-        --override-channels --channel conda-forge python=3.12
+        --override-channels --channel conda-forge python=3.14
 $uv export --quiet --frozen --no-hashes --no-emit-project |
     $uv pip install --quiet --target "$root/opt/py/Lib/site-packages" --link-mode copy \
-        --python-platform x86_64-pc-windows-msvc --python-version 3.12 --only-binary :all: -r -
+        --python-platform x86_64-pc-windows-msvc --python-version 3.14 --only-binary :all: -r -
 mkdir -p "$root/source"
 git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C "$root/source"
 

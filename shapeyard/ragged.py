@@ -37,7 +37,7 @@ class Ragged:
         return cls(values, offsets.cumsum(out=offsets))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Ragged"]) -> Self:
+    def concatenate(cls, parts: Sequence[Ragged]) -> Self:
         values = np.concatenate([part.values for part in parts])
         return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
 

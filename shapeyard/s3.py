@@ -73,7 +73,7 @@ class BucketAddress:
     prefix: str
 
     @classmethod
-    def parse(cls, url: str) -> "BucketAddress":
+    def parse(cls, url: str) -> BucketAddress:
         """Read `s3://bucket/prefix`."""
         match = _ADDRESS.fullmatch(url[len(_SCHEME) :])
         parts = [part for part in ((match and match["prefix"]) or "").split("/") if part]
@@ -188,7 +188,7 @@ class S3Client:
         )
         return BucketError(f"cannot use {self.address}{server}: {cause}")
 
-    def _create(self, store: "S3Store", key: str, content: bytes) -> bool:
+    def _create(self, store: S3Store, key: str, content: bytes) -> bool:
         from obstore.exceptions import AlreadyExistsError, GenericError
 
         for _ in range(_CONFLICT_TRIES):
@@ -209,7 +209,7 @@ class S3Client:
                     raise
         raise self.error("the server keeps reporting conflicting writes")
 
-    def _connect(self, retry_seconds: float, **timeouts: str) -> "S3Store":
+    def _connect(self, retry_seconds: float, **timeouts: str) -> S3Store:
         from obstore.store import S3Store  # Late, because most commands never need it.
 
         if self._endpoint and not re.match(r"https?://[^/\s]+(/\S*)?$", self._endpoint):
@@ -246,7 +246,7 @@ class S3Client:
             ) from None
 
 
-def _object(meta: "ObjectMeta") -> BucketObject:
+def _object(meta: ObjectMeta) -> BucketObject:
     return BucketObject(meta["path"], meta["size"], meta["last_modified"].timestamp())
 
 

@@ -89,7 +89,7 @@ def _paths(kind: Export, out: Path, formats: Iterable[str]) -> dict[str, Path]:
     return own | {name: out / f"{kind}.{name}" for name in formats if has_coordinates}
 
 
-def _write_prototypes(model: "PrototypeModel", classes: "Array", paths: dict[str, Path]) -> None:
+def _write_prototypes(model: PrototypeModel, classes: Array, paths: dict[str, Path]) -> None:
     from shapeyard.storage.export import coordinates, outlines, text
 
     text.write_prototypes(model, classes, paths.pop(""))

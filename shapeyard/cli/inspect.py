@@ -80,7 +80,7 @@ def inspect(
         print("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line))
 
 
-def _lines(found: "Inspection") -> list[str]:
+def _lines(found: Inspection) -> list[str]:
     classes = counted(len(found.classes), "class")
     lines = [f"{counted(found.shapes, 'shape')} in {classes}", *found.notes]
     if found.classes:

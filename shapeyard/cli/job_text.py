@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from shapeyard.tasks.status import Status
 
 
-def job_details(job: "Status") -> str:
+def job_details(job: Status) -> str:
     """Return one job's facts, one on each line."""
     rows = [("job", job.id), ("dataset", job.name), ("state", job.state.value)]
     if job.stage:
@@ -27,7 +27,7 @@ def job_details(job: "Status") -> str:
     return _columns(rows + [("warning", warning) for warning in job.warnings])
 
 
-def job_table(jobs: Sequence["Status"]) -> str:
+def job_table(jobs: Sequence[Status]) -> str:
     """Return a table of jobs, followed by their warnings."""
     if not jobs:
         return "There are no jobs. Start one with `shapeyard submit DATASET`."
@@ -38,7 +38,7 @@ def job_table(jobs: Sequence["Status"]) -> str:
     return _with_warnings(rows, jobs)
 
 
-def dataset_table(outcomes: Sequence["DatasetOutcome"]) -> str:
+def dataset_table(outcomes: Sequence[DatasetOutcome]) -> str:
     """Return a table of a batch's datasets, followed by their jobs' warnings."""
     rows = [("DATASET", "JOB", "STATE", "UNITS", "RESULT")]
     for each in outcomes:
@@ -49,7 +49,7 @@ def dataset_table(outcomes: Sequence["DatasetOutcome"]) -> str:
     return _with_warnings(rows, [each.status for each in outcomes if each.status])
 
 
-def worker_table(workers: Sequence["WorkerStatus"]) -> str:
+def worker_table(workers: Sequence[WorkerStatus]) -> str:
     """Return a table of workers, each with its units or its problem."""
     if not workers:
         return "No worker is alive. Start one with `shapeyard worker`."
@@ -61,7 +61,7 @@ def worker_table(workers: Sequence["WorkerStatus"]) -> str:
     return _columns(rows)
 
 
-def _with_warnings(rows: Sequence[Sequence[str]], jobs: Sequence["Status"]) -> str:
+def _with_warnings(rows: Sequence[Sequence[str]], jobs: Sequence[Status]) -> str:
     warnings = dict.fromkeys(f"warning: {warning}" for job in jobs for warning in job.warnings)
     return "\n".join([_columns(rows), *warnings])
 
@@ -70,4 +70,4 @@ def _columns(rows: Sequence[Sequence[str]]) -> str:
     # A dataset's name is the user's text, and must not steer the terminal.
     cells = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in cells)

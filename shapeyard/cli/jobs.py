@@ -24,7 +24,7 @@ _TIMED_OUT = 5
 _SECONDS_BETWEEN_LISTS = 2
 
 
-def connect() -> "Client":
+def connect() -> Client:
     """Return a client of the cluster that the environment names."""
     from shapeyard.tasks.client import Client  # `--help` must not wait for redis-py.
 
@@ -65,7 +65,7 @@ def status(
         raise typer.Exit(_EXIT_CODES.get(now.state, 0))
 
 
-def _watch_the_list(client: "Client", jobs: list["Status"], active: bool, stream: TextIO) -> None:
+def _watch_the_list(client: Client, jobs: list[Status], active: bool, stream: TextIO) -> None:
     from shapeyard.tasks.cluster import OUTAGES
 
     text = job_text.job_table(jobs)
@@ -147,7 +147,7 @@ def clean(
         print(line)
 
 
-def _report(now: "Status", as_json: bool) -> None:
+def _report(now: Status, as_json: bool) -> None:
     if as_json:
         print(now.model_dump_json())
     cause = f": {now.error}" if now.error else ""

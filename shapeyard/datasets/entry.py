@@ -52,7 +52,7 @@ class Entry:
     properties: Mapping[str, str] | None = field(default=None, compare=False)
     objects: tuple[ObjectRow, ...] = ()
 
-    def marked(self, label: str | None, group: str | None) -> "Entry":
+    def marked(self, label: str | None, group: str | None) -> Entry:
         """Return it with this label and group, three times as fast as `dataclasses.replace`."""
         place = self.file, self.position, self.region, self.content
         return Entry(

@@ -61,7 +61,7 @@ def blaming_the_file(what: str) -> Iterator[None]:
     try:
         with _QUIET:
             yield
-    except (ShapeyardError, MemoryError):
+    except ShapeyardError, MemoryError:
         raise
     except Exception as error:
         detail = getattr(error, "strerror", None) or str(error) or type(error).__name__

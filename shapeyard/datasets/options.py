@@ -147,7 +147,7 @@ class Decoding(Settings):
         is_implied = objects is Objects.AUTO and bool(self.sheets or self.cutting.separate)
         return objects is Objects.EACH or is_implied
 
-    def for_one_shape(self) -> "Decoding":
+    def for_one_shape(self) -> Decoding:
         """Return the settings for a caller that needs one answer for each input.
 
         Where images were cut into objects, that is an image's largest object.

@@ -2,14 +2,11 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 SAMPLE_SIZE = 64
 
 
-def spread(items: Sequence[Item], count: int) -> list[Item]:
+def spread[Item](items: Sequence[Item], count: int) -> list[Item]:
     """Return up to ``count`` items from all over a listing, in its order.
 
     Steps of the golden ratio fall in with no period, such as every second image being inverted.
@@ -20,7 +17,7 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
     return [items[position] for position in sorted(positions)]
 
 
-def for_at_most(seconds: float, items: Iterable[Item]) -> Iterator[Item]:
+def for_at_most[Item](seconds: float, items: Iterable[Item]) -> Iterator[Item]:
     """Yield items until the work on them has taken this much processor time.
 
     Where that happens depends on the machine, so no job's result may depend on it.

@@ -72,7 +72,7 @@ def figure_mask(kind: str, seed: int) -> Array:
         point = complex(limb.place * half)
         heading = math.radians(limb.angle + chance.gauss(0, 7))
         steps, curl = round(limb.length * chance.uniform(0.88, 1.12)), chance.gauss(0, 0.4)
-        for step, radius in enumerate(np.linspace(limb.root, limb.tip, steps)):
+        for step, radius in enumerate(np.linspace(limb.root, limb.tip, steps).tolist()):
             point += cmath.rect(1, heading + curl * step / steps)
             discs.append((point, radius))
 

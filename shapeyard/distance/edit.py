@@ -154,7 +154,7 @@ def _directions(string: Any, name: str, index: int) -> Array:
         row = np.asarray(string)
         if row.ndim == 1 and row.dtype.kind in "UO":
             row = np.array([np.nan if symbol == "?" else float(symbol) for symbol in string])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         row = None
     if row is None or row.ndim != 1 or row.dtype.kind not in "iuf":
         raise UnusableShapeError(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,7 +38,6 @@ from shapeyard.storage.names import Names
 
 _MAX_THREADS = 4
 
-Kind = TypeVar("Kind", bound=Settings)
 
 _LABEL_TYPES: dict[str, Callable[[str], object]] = {
     "int": int,
@@ -108,7 +107,7 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         rows = np.arange(len(table))
         training = Training(table, labels, related.numbers, rows, len(classes), learning)
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        with ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS)) as pool:
             classifier = kind.fit(training, pool.map)
         self.classes_ = classes
         self.model_ = Model(
@@ -225,7 +224,7 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = model.learning.columns if classifier.reads_columns else ()
         return classifier.evidence(with_cells(table, cells_by_name(columns, len(table)), names))
 
-    def _settings(self, kind: type[Kind]) -> Kind:
+    def _settings[Kind: Settings](self, kind: type[Kind]) -> Kind:
         given = self.get_params()
         return kind(**{name: given[name] for name in kind.model_fields if name in given})
 

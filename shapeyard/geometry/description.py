@@ -1,12 +1,15 @@
 """Everything that is extracted from one mask."""
 
+# `inspect.signature` would otherwise evaluate the names that only the type checker imports.
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from shapeyard.geometry.contour import Outlines, trace
-from shapeyard.geometry.lazy import lazy
 from shapeyard.geometry.measures import Measures, measure
 from shapeyard.geometry.paths import Paths, both_directions, skeleton_paths
 from shapeyard.geometry.significant import SignificantSkeleton, significant_skeleton
@@ -45,12 +48,12 @@ class Description:
     extraction: Extraction
     placement: Placement = PIXELS
 
-    @lazy
+    @cached_property
     def axis(self) -> PaperSkeleton:
         """The paper's skeleton, pixel by pixel."""
         return pruned_skeleton(self.outlines, self.extraction.vertices)
 
-    @lazy
+    @cached_property
     def routes(self) -> Paths:
         """Each path in one direction, with its pixels and its length."""
         return skeleton_paths(self.axis, self.extraction.samples)
@@ -70,20 +73,20 @@ class Description:
         """The (k, 2) vertices that discrete curve evolution kept."""
         return self.axis.polygon
 
-    @lazy
+    @cached_property
     def significant(self) -> SignificantSkeleton:
         """The significant skeleton, as arrays."""
         return significant_skeleton(self.outlines)
 
-    @lazy
-    def skeleton(self) -> "nx.MultiGraph":
+    @cached_property
+    def skeleton(self) -> nx.MultiGraph:
         """The significant skeleton, as a graph of end and junction nodes."""
         from shapeyard.geometry.graph import skeleton_graph
 
         return skeleton_graph(self.significant.branches, self.significant.lengths)
 
-    @lazy
-    def paper_skeleton(self) -> "nx.MultiGraph":
+    @cached_property
+    def paper_skeleton(self) -> nx.MultiGraph:
         """The paper's skeleton, as a graph whose ends are those of `paths`."""
         from shapeyard.geometry.graph import skeleton_graph
 
@@ -95,12 +98,12 @@ class Description:
         """The (n·(n − 1), M) normalised radii between each ordered pair of the paper's n ends."""
         return both_directions(self.routes.radii)
 
-    @lazy
+    @cached_property
     def measures(self) -> Measures:
         """The area, the perimeter and the other numbers of `measures.csv`."""
         return measure(self.outlines, self.placement, self.significant)
 
-    def plot(self, ax: "Axes | None" = None, *, paper_skeleton: bool = False) -> "Figure":
+    def plot(self, ax: Axes | None = None, *, paper_skeleton: bool = False) -> Figure:
         """Draw the contour, the polygon, the skeleton and the paths, as `shapeyard show` does.
 
         Parameters

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -21,8 +20,6 @@ from shapeyard.parameters import Extraction
 
 Needs = Collection[Descriptor]
 ShapeInput = ArrayLike | str | os.PathLike[str]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 #: So many shapes are in hand at a time, or that many images of many objects.
 _BATCH, _SHEETS = 256, 2
@@ -117,7 +114,7 @@ def _describe_files(
     return Descriptors.concatenate(parts).take([rows[file] for file in files]), settled
 
 
-def _batch(
+def _batch[Item](
     work: Callable[[Item], Extracted], items: Sequence[Item], extraction: Extraction, needs: Needs
 ) -> tuple[list[str | None], Descriptors]:
     outcomes = _attempts(work, items)
@@ -129,7 +126,9 @@ def _batch(
     return causes, Descriptors.concatenate(parts)
 
 
-def _attempts(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | str]:
+def _attempts[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result | str]:
     """Return the result for each item, or the cause of its being unusable."""
 
     def attempt(item: Item) -> Result | str:
@@ -150,7 +149,7 @@ def _attempts(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Res
 
 def _threads() -> ThreadPoolExecutor:
     # Decoding and the kernels release the GIL, and threads, unlike forks, suit any caller.
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+    return ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS))
 
 
 def _require_all(names: Sequence[str], causes: Sequence[str | None]) -> None:

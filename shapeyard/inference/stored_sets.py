@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import batched, groupby
 from pathlib import Path
 
 from shapeyard import texts
@@ -49,7 +49,7 @@ class StoredSets:
             # Other settings give other paths, and other features and measures with them.
             is_alike = file.extraction == extraction
             usable = texts.encode(sorted(file.current & {*(Descriptor if is_alike else ())}))
-            while some := list(islice(of_file, size)):
+            for some in map(list, batched(of_file, size, strict=False)):
                 yield some, StoredShapes(file.descriptors.take([e.position for e in some]), usable)
 
     def described(

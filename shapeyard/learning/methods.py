@@ -25,7 +25,7 @@ class UnknownMethodError(ShapeyardError, ValueError):
     """No classifier is registered under that name."""
 
 
-def classifier_type(method: str) -> type["Classifier"]:
+def classifier_type(method: str) -> type[Classifier]:
     found: type[Classifier] = resolve_name(_location(method))
     return found
 
@@ -36,7 +36,7 @@ def best_first(methods: Iterable[str]) -> tuple[str, ...]:
     return (*(each for each in BUILT_IN if each in named), *sorted(named.keys() - BUILT_IN.keys()))
 
 
-def needs_of(methods: Iterable[str]) -> frozenset["Descriptor"]:
+def needs_of(methods: Iterable[str]) -> frozenset[Descriptor]:
     return frozenset(need for method in methods for need in classifier_type(method).needs)
 
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from shapeyard.learning.descriptors import Descriptors
 from shapeyard.parameters import Learning
 from shapeyard.ragged import Array
 
-Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
 
@@ -49,7 +48,7 @@ class Workload(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingStep(Generic[Result]):
+class TrainingStep[Result]:
     """A part of training that comes before the classifier is assembled."""
 
     name: str
@@ -58,7 +57,7 @@ class TrainingStep(Generic[Result]):
     #: A dataclass of arrays, numbers and settings, which a job stores.
     result: type[Result]
     #: Computes one piece. It may ask the `Fit` for the results of earlier steps.
-    compute: Callable[["Fit", Any], Result]
+    compute: Callable[[Fit, Any], Result]
     #: The pieces of the step, which do not depend on each other.
     pieces: Callable[[Training], Sequence[Any]] = lambda training: [None]
     #: How many units of a job share one fit's pieces. With none, the step runs where it is needed.
@@ -90,13 +89,13 @@ class Fit:
         self._lock = threading.RLock()
         self._single: dict[TrainingStep[Any], Any] = {}
 
-    def results(self, step: TrainingStep[Result]) -> Iterator[Result]:
+    def results[Result](self, step: TrainingStep[Result]) -> Iterator[Result]:
         """Return the result of each of the step's pieces in turn."""
         return self._stored(step) or self._map(
             partial(step.compute, self), step.pieces(self.training)
         )
 
-    def result(self, step: TrainingStep[Result]) -> Result:
+    def result[Result](self, step: TrainingStep[Result]) -> Result:
         """Return the result of a step that has one piece."""
         with self._lock:
             if step not in self._single:
@@ -105,7 +104,7 @@ class Fit:
         found: Result = self._single[step]
         return found
 
-    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def remember[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Return what ``compute`` gives, or what it gave an earlier fit under the same key."""
         if self._shared is None:
             return compute()

@@ -44,7 +44,7 @@ def open_checked(path: Path, kind: str) -> h5py.File:
         found, version = str(file.attrs.get("format")), int(file.attrs.get("format_version", 0))
     except PermissionError:
         raise StoredFileError(f"{path}: permission denied") from None
-    except (OSError, KeyError, TypeError, ValueError, RuntimeError):
+    except OSError, KeyError, TypeError, ValueError, RuntimeError:
         raise StoredFileError(f"{path} is damaged, or is not a Shapeyard {kind} file") from None
     if found == f"shapeyard-{kind}" and version <= FORMAT_VERSION:
         return file

@@ -8,15 +8,13 @@ from collections.abc import Hashable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, cast, get_args, get_origin, get_type_hints
 
 import h5py
 import numpy as np
 from pydantic import BaseModel
 
 from shapeyard.ragged import Ragged
-
-Record = TypeVar("Record")
 
 _CHUNK_BYTES = 1 << 16
 
@@ -50,7 +48,7 @@ def write_record(group: h5py.Group, record: Any, kind: type | None = None) -> No
             group.attrs[name] = str(value) if isinstance(value, str) else value
 
 
-def read_record(
+def read_record[Record](
     group: h5py.Group, kind: type[Record], *, lazy: bool = False, **given: Any
 ) -> Record:
     """Read a record, but for the fields that are ``given``.

@@ -173,7 +173,7 @@ def open_shapes(path: str | os.PathLike[str]) -> ShapeFile:
     file = open_checked(Path(path), "shapes")
     try:
         return ShapeFile(file)
-    except (OSError, KeyError, ValueError):
+    except OSError, KeyError, ValueError:
         file.close()
         raise StoredFileError(f"{path} is damaged") from None
 

@@ -47,7 +47,7 @@ class Store:
         self.location = backend.location
 
     @classmethod
-    def at(cls, location: str, make_cache: Callable[[], FileCache] | None = None) -> "Store":
+    def at(cls, location: str, make_cache: Callable[[], FileCache] | None = None) -> Store:
         """Open the store at a path or an `s3://` URL. Only a bucket has a use for a cache."""
         if is_bucket_url(location):
             return cls(

@@ -12,13 +12,9 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 def write_rows(stream: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
-    plain = csv.writer(stream, lineterminator="\n")
-    # With this terminator, `csv` leaves a bare carriage return unquoted before Python 3.13.
-    quoted = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    plain.writerow(map(_cell, header))
-    for row in rows:
-        cells = [_cell(value) for value in row]
-        (quoted if "\r" in "".join(cells) else plain).writerow(cells)
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, row) for row in rows)
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

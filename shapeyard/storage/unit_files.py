@@ -50,7 +50,7 @@ class _Sink(io.FileIO):
 
 
 @contextmanager
-def sealing(path: Path) -> Iterator["h5py.File"]:
+def sealing(path: Path) -> Iterator[h5py.File]:
     """Write a new file at a path that nobody reads yet, and put its checksum into it."""
     with _Sink(path, "x+") as raw:
         try:
@@ -65,7 +65,7 @@ def sealing(path: Path) -> Iterator["h5py.File"]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator["h5py.File"]:
+def writing(path: Path) -> Iterator[h5py.File]:
     """Write `path` whole or not at all. A file that is there stays, unless its checksum fails."""
     with temporary_beside(path) as temporary:
         with sealing(temporary) as file:
@@ -75,7 +75,7 @@ def writing(path: Path) -> Iterator["h5py.File"]:
             temporary.replace(path)
 
 
-def open_hdf5(path: Path) -> "h5py.File":
+def open_hdf5(path: Path) -> h5py.File:
     """Open an HDF5 file for reading, however else this process has it open or will open it."""
     # No file changes once it has its name, and HDF5's locks fail on many network file systems.
     # HDF5 refuses a process two opens with different locking, unless their drivers differ too.

@@ -165,7 +165,7 @@ class Cluster:
         return RedisServer(self._redis_url or environment.locate(environment.REDIS_URL))
 
     @cached_property
-    def _producer(self) -> "ShapeyardCelery":
+    def _producer(self) -> ShapeyardCelery:
         from shapeyard.tasks.producer import make_producer
 
         return make_producer(self._server.address)

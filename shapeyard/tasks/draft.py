@@ -45,7 +45,7 @@ class Draft:
                 self._job.remove()
 
     @contextmanager
-    def writing(self, unit: Unit) -> Iterator["h5py.File"]:
+    def writing(self, unit: Unit) -> Iterator[h5py.File]:
         """Write a packed input."""
         with self._adding(unit) as temporary, unit_files.sealing(temporary) as file:
             yield file

@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -36,8 +36,6 @@ _DONE, _STOPPED = "done.json", "stopped.json"
 #: A note is an empty file whose name holds a unit and a number, so one listing reads them all.
 _NOTE = re.compile(r"([a-z-]+)\.(\d+)\.(\d+)")
 _UNITS_READ_AHEAD = 4
-
-Result = TypeVar("Result")
 
 
 class DamagedUnitError(Exception):
@@ -86,7 +84,7 @@ class Job:
         """What only the version that submitted the job can read."""
         try:
             return Plan.model_validate_json(self._backend.read(self.key(PLAN)))
-        except (FileNotFoundError, ValidationError):
+        except FileNotFoundError, ValidationError:
             raise self._damaged(PLAN) from None
 
     def unknown(self) -> UnknownJobError:
@@ -102,7 +100,7 @@ class Job:
         self._clock_started, self._last_read = time.perf_counter(), None
 
     @contextmanager
-    def reading(self, unit: Unit) -> Iterator["h5py.File"]:
+    def reading(self, unit: Unit) -> Iterator[h5py.File]:
         """Open the file of an earlier unit or a packed input, once its checksum has passed."""
         if self._last_read == (unit.stage, unit.number - 1):
             count = self.manifest.stages.get(unit.stage, 0)
@@ -113,7 +111,7 @@ class Job:
             yield file
 
     @contextmanager
-    def writing(self, unit: Unit) -> Iterator["h5py.File"]:
+    def writing(self, unit: Unit) -> Iterator[h5py.File]:
         """Write a unit's file. It appears only if the block ends without an error."""
         with ThreadPoolExecutor(1) as beside, self._creating(self.unit_key(unit)) as temporary:
             with unit_files.sealing(temporary) as file:
@@ -249,7 +247,7 @@ class Job:
         finally:
             temporary.unlink(missing_ok=True)
 
-    def _use_verified(self, unit: Unit, use: Callable[[Path], Result]) -> Result:
+    def _use_verified[Result](self, unit: Unit, use: Callable[[Path], Result]) -> Result:
         key, deadline = self.unit_key(unit), time.monotonic() + self._patience
         while time.monotonic() < deadline and not self._backend.exists(key):
             time.sleep(0.1)

@@ -21,7 +21,7 @@ class RedisAddress:
     database: int
 
     @classmethod
-    def readings(cls, text: str) -> list["RedisAddress"]:
+    def readings(cls, text: str) -> list[RedisAddress]:
         """Read a URL as people type it: the password may hold `/`, `@`, `#`, `?` or `%` unquoted.
 
         The first address takes the password as it stands. Where it holds something like `%41`, a

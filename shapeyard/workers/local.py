@@ -85,7 +85,7 @@ def _earlier_jobs(store: Store) -> list[Job]:
     for job in (Job(store, job_id) for job_id in store.job_ids()):
         try:
             jobs.append((job.manifest.submitted, job.id, job))
-        except (UnknownJobError, StoredFileError):
+        except UnknownJobError, StoredFileError:
             job.remove()
     return [job for *_, job in sorted(jobs)]
 

@@ -18,9 +18,7 @@ _WARM_UP_TRIES = 3
 
 def usable_cores() -> int:
     """Return the number of cores on which this process may run."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class Pool:

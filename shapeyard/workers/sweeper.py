@@ -128,7 +128,7 @@ class Sweeper(threading.Thread):
             except UnknownJobError:
                 node.drop(job_id)
                 unseen |= {job_id} & on_board
-            except (RedisUnavailableError, BucketError):
+            except RedisUnavailableError, BucketError:
                 raise
             except Exception as error:  # One job must not hold up the others.
                 node.warn(f"cannot look after job {job_id}: {error}")

@@ -12,7 +12,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Any
 
 from shapeyard.datasets.files.clutter import is_clutter
 from shapeyard.datasets.files.file import File
@@ -24,11 +24,10 @@ from shapeyard.datasets.limits import (
 )
 from shapeyard.errors import UnusableShapeError
 
-ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tar\.(gz|bz2|xz)|tgz|tbz2?|txz)$", re.IGNORECASE)
-Member = TypeVar("Member")
+ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tar\.(gz|bz2|xz|zst)|tgz|tbz2?|txz)$", re.IGNORECASE)
 
 
-class Archive(Generic[Member]):
+class Archive[Member]:
     """The members of an archive by key. A key is a member's name, numbered if that repeats."""
 
     def __init__(self, file: File) -> None:

@@ -44,7 +44,7 @@ def download(url: str, stack: ExitStack) -> str:
                 raise ValueError
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(exist_ok=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise DatasetError(
                 f"{address}: the key {key!r} cannot be a file of its own here; rename it"
             ) from None

@@ -58,7 +58,7 @@ def _is_export(file: File) -> bool:
         return _base(file) in _EXPORT_MARKS
     try:
         return b"y_axis" in file.head(4096)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

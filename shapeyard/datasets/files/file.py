@@ -105,7 +105,7 @@ class File:
         """Open as UTF-8, or as a byte-order mark says. Other bytes show as U+FFFD."""
         return io.TextIOWrapper(self.open(), json.detect_encoding(self.head(4)), errors="replace")
 
-    def beside(self, *relatives: str) -> "File | None":
+    def beside(self, *relatives: str) -> File | None:
         """Return the first file that exists at these paths from this file's folder."""
         for relative in relatives:
             if key := self.place.beside(self.key, relative):

@@ -36,7 +36,7 @@ def paths_listed_in(file: File) -> list[str]:
                 if columns:
                     rows = (_paths(folder, row) for _, row in grid.rows())
                     return [path for row in rows for n, path in row.items() if n in columns]
-    except (UnusableShapeError, DatasetError):
+    except UnusableShapeError, DatasetError:
         pass  # Listing the file will say why.
     return []
 

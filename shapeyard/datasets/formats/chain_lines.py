@@ -14,8 +14,7 @@ TELLING_LENGTH = 8
 _GAP = " \t,;|:\u00a0"
 _WRAPPING = _GAP + "\"'[]()"
 _WITHOUT_GAPS = str.maketrans("", "", _GAP)
-# Python before 3.11.5 matches a possessive repeat of this group wrongly.
-_SPACED = re.compile(f"[0-9](?:[{_GAP}]+[0-9](?![^{re.escape(_WRAPPING)}]))*")
+_SPACED = re.compile(f"[0-9](?:[{_GAP}]+[0-9](?![^{re.escape(_WRAPPING)}]))*+")
 #: A quick first test, which most tables of numbers fail. Decimals are no chains.
 MAY_HOLD_A_CHAIN = re.compile(f"(?<![.0-9])[0-7](?:[{_GAP}]*[0-7]){{{TELLING_LENGTH - 1}}}")
 _DIGITS = re.compile("[0-9]*")

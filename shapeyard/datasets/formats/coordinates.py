@@ -35,7 +35,7 @@ class _Traced:
 
     first_row: Row
     #: For each ring, the x, the y, the rank and the line of every point.
-    rings: dict[tuple[str, ...], "array[float]"] = field(default_factory=dict)
+    rings: dict[tuple[str, ...], array[float]] = field(default_factory=dict)
     fault: str | None = None
 
     @property

@@ -46,7 +46,7 @@ def open_rois(file: File) -> PackedFile:
             ListedShape(item, image="image", alias=None if _DEFAULT_NAME.fullmatch(name) else name)
             for item, name in zip(items_from(names), names, strict=True)
         )
-        return PackedFile(FORMAT, map(_packed, shapes, map(archive.read, members)))
+        return PackedFile(FORMAT, map(_packed, shapes, map(archive.read, members), strict=False))
 
 
 def _packed(shape: ListedShape, content: bytes) -> Packed:
@@ -69,7 +69,7 @@ def _own_properties(text: str) -> dict[str, str]:
     return {key.strip(): value.strip() for key, colon, value in pairs if colon}
 
 
-def _polygons(roi: "ImagejRoi") -> Polygons:
+def _polygons(roi: ImagejRoi) -> Polygons:
     from roifile import ROI_OPTIONS
 
     kind = roi.roitype.name

@@ -106,7 +106,7 @@ def _exported_properties(comment: str) -> dict[str, str]:
     """TPS has no place for a label, so `shapeyard export` writes JSON as the comment."""
     try:
         return {key: str(value) for key, value in json.loads(comment).items()}
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         return {}
 
 

@@ -54,7 +54,7 @@ def _window(shape: CutShape, shown: ForegroundMask, margin: int) -> tuple[Array,
     after = np.minimum(np.subtract(shown.mask.shape, starts + mask.shape), margin)
     widened = np.zeros(mask.shape + before + after, bool)
     widened[before[0] : before[0] + len(mask), before[1] : before[1] + mask.shape[1]] = mask
-    return widened, tuple(map(slice, starts - before, starts + mask.shape + after))
+    return widened, tuple(map(slice, starts - before, starts + mask.shape + after, strict=False))
 
 
 def _touches_frame(shape: CutShape, shown: ForegroundMask) -> bool:

@@ -1,6 +1,7 @@
 """Sorting what stands out in an image into objects, dust and marks."""
 
 from collections import Counter
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from shapeyard.datasets.options import Decoding
 from shapeyard.datasets.pixels.foreground_mask import ForegroundMask
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.components import components_of
-from shapeyard.geometry.lazy import lazy
 from shapeyard.ragged import Array
 
 SPECK, STRIP, SCALE_BAR, CARD = "speck", "scanner's strip", "scale bar", "card"
@@ -56,7 +56,7 @@ class Inventory:
         self.left_out[kind] += int(np.count_nonzero(which))
         self.kept &= ~which
 
-    @lazy
+    @cached_property
     def cards(self) -> Array:
         """The cards, which are objects under ``each`` and otherwise left out."""
         if np.count_nonzero(self.kept) < 2 or not self._has_cards:
@@ -69,24 +69,24 @@ class Inventory:
                 cards[group] &= len(group) == 1
         return cards
 
-    @lazy
+    @cached_property
     def least_area(self) -> float:
         """The area of the smallest object."""
         if self._min_area is not None:
             return self._min_area
         return least_object_area(self.components.areas[self.kept & ~self.cards])
 
-    @lazy
+    @cached_property
     def objects(self) -> Array:
         """The components that are no dust."""
         return np.asarray(self.kept & (self.components.areas >= self.least_area))
 
-    @lazy
+    @cached_property
     def specimens(self) -> list[list[int]]:
         """The objects but the cards, with the pieces of a cracked one together."""
         return self._groups(self.objects & ~self.cards)
 
-    @lazy
+    @cached_property
     def pieces(self) -> Array:
         """The components that make up the shape, if the image holds one."""
         pieces, areas = self.kept & ~self.cards, self.components.areas
@@ -100,7 +100,7 @@ class Inventory:
             large[group] = large[group].any()
         return np.asarray(pieces & large)
 
-    @lazy
+    @cached_property
     def count(self) -> Count:
         """Whether the image holds one shape or several."""
         if np.count_nonzero(self.kept) == 1:

@@ -53,7 +53,7 @@ class Cutting(Settings):
             parse_pixel_size(text)
         return text
 
-    def over(self, remembered: "Cutting") -> "Cutting":
+    def over(self, remembered: Cutting) -> Cutting:
         """Return these settings, with a model's own in place of those that were not given.
 
         The pixel size is not taken over, since new images may have another.

@@ -96,7 +96,7 @@ class Regions:
                 f"the limit of {_MAX_BOX_PIXELS:,} pixels"
             )
 
-    def pieces(self, inside: Array) -> "Regions":
+    def pieces(self, inside: Array) -> Regions:
         """Return the connected pieces of each value within a mask, from 1 in reading order."""
         from skimage.measure import label
 

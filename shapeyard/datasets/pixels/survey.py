@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.objects.counting import Count
@@ -18,8 +17,6 @@ from shapeyard.datasets.pixels.polarity import Vote, usual_foreground, vote
 from shapeyard.datasets.pixels.raster import Raster
 from shapeyard.datasets.sampling import SAMPLE_SIZE, spread
 from shapeyard.errors import DatasetError, UnusableShapeError
-
-Item = TypeVar("Item")
 
 #: The sample ends early after this many pixels.
 _PIXEL_BUDGET = 200_000_000
@@ -49,7 +46,7 @@ class Survey:
         )
 
 
-def survey_of(items: Sequence[Item], raster_of: Callable[[Item], Raster | None]) -> Survey:
+def survey_of[Item](items: Sequence[Item], raster_of: Callable[[Item], Raster | None]) -> Survey:
     """Look at a sample of some items. ``raster_of`` gives None for those without pixels."""
     survey, pixels = Survey(), 0
     for item in spread(items, SAMPLE_SIZE):

@@ -90,7 +90,7 @@ class TiffImages:
         inverted = page.photometric == _WHITE_IS_ZERO and _PHOTOMETRIC_TAG in page.tags
         return Samples(values, palette, inverted, lossy=page.compression in _JPEG)
 
-    def _values(self, page: "TiffPage", plane: int) -> Array:
+    def _values(self, page: TiffPage, plane: int) -> Array:
         """Return one plane as (height, width, channels)."""
         if plane and page.imagedepth == 1:
             assert page.dtype
@@ -108,7 +108,7 @@ class TiffImages:
         return np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
 
 
-def _as_grey_or_rgb(values: Array, page: "TiffPage") -> Array:
+def _as_grey_or_rgb(values: Array, page: TiffPage) -> Array:
     has_alpha = bool(page.extrasamples) and page.extrasamples[0] in _ALPHA
     if page.photometric == _CMYK and values.shape[2] >= 4:
         full = 1 if values.dtype.kind == "f" else 2**page.bitspersample - 1
@@ -142,7 +142,7 @@ class _TiffLog(logging.Filter):
         self._thread = threading.get_ident()
         self.lost_pages = False
 
-    def __enter__(self) -> "_TiffLog":
+    def __enter__(self) -> _TiffLog:
         logging.getLogger("tifffile").addFilter(self)
         return self
 

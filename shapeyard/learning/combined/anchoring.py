@@ -53,7 +53,7 @@ class _Sample:
     targets: Array
     scaling: Scaling
 
-    def take(self, rows: Array) -> "_Sample":
+    def take(self, rows: Array) -> _Sample:
         columns = self.inputs, self.labels, self.groups, self.targets
         inputs, labels, groups, targets = (each[rows] for each in columns)
         return _Sample(inputs, labels, groups, targets, self.scaling)

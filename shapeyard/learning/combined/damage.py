@@ -106,7 +106,7 @@ class _Specimen:
     random: np.random.Generator
 
     @classmethod
-    def of(cls, outlines: Outlines, random: np.random.Generator) -> "_Specimen | None":
+    def of(cls, outlines: Outlines, random: np.random.Generator) -> _Specimen | None:
         """Return None for a shape whose box is too large to draw many times over."""
         edge = outlines.points(0)
         if np.ptp(np.vstack([edge, outlines.starts]), axis=0).prod(dtype=float) > _MOST_PIXELS:

@@ -83,7 +83,7 @@ class LinearRegression:
         return Evidence(scores, scores.max(axis=1) - apart)
 
     @classmethod
-    def fit(cls, rows: "_Rows", weights: Array, width: int) -> Self:
+    def fit(cls, rows: _Rows, weights: Array, width: int) -> Self:
         """Calibrate on a fold of the groups, with a fit on the others, and then fit on all."""
         columns, factors = rows.scaling.weighted(weights)
         centroids = rows.centroids(columns, factors)

@@ -85,7 +85,7 @@ class KernelRegression:
             ),
         )
 
-    def noting(self, sentence: str) -> "KernelRegression":
+    def noting(self, sentence: str) -> KernelRegression:
         return replace(self, findings=texts.encode([*texts.decode(self.findings), sentence]))
 
     def _distances(self, inputs: Array) -> list[Array]:

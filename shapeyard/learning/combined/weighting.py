@@ -46,7 +46,7 @@ class Objective:
     def __init__(self, distances: Array, labels: Array, groups: Array) -> None:
         self._distances, self._groups = distances.reshape(len(distances), -1), groups
         self._labels = np.unique(labels, return_inverse=True)[1]
-        self._targets = ridge.targets(self._labels, self._labels.max() + 1).astype(np.float32)
+        self._targets = ridge.targets(self._labels, int(self._labels.max()) + 1).astype(np.float32)
         self._together = np.nonzero(groups[:, None] == groups)
 
     def learned(

@@ -93,7 +93,7 @@ class _Cover:
     gains: csc_array
 
     @classmethod
-    def of(cls, vectors: Array, weights: Array, settled: Array, seed: int) -> "_Cover":
+    def of(cls, vectors: Array, weights: Array, settled: Array, seed: int) -> _Cover:
         count = max(_LEAST_NEIGHBOURS, _LINKS // len(vectors))
         neighbours, distances = nearest_neighbours(vectors, count, seed)
         neighbours = np.column_stack([np.arange(len(vectors), dtype=np.int32), neighbours])

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapeyard.geometry.contour import Outlines
-from shapeyard.geometry.lazy import lazy
 from shapeyard.learning.copies import signature
 from shapeyard.learning.features import layout, proportions
 from shapeyard.learning.features.body import Thicknesses
@@ -41,23 +41,23 @@ class _Groundwork:
         self.curves = Curves.of(outlines)
         self._contours = Contours(self.curves)
 
-    @lazy
+    @cached_property
     def arcs(self) -> Arcs:
         return Arcs(self._contours)
 
-    @lazy
+    @cached_property
     def margin(self) -> Margins:
         return Margins(self._contours)
 
-    @lazy
+    @cached_property
     def thickness(self) -> Thicknesses:
         return Thicknesses(self._contours)
 
-    @lazy
+    @cached_property
     def steps(self) -> Steps:
         return Steps.along(self.curves, 256)
 
-    @lazy
+    @cached_property
     def hull(self) -> Steps:
         return Steps.of_hulls(self.curves, 48)
 

@@ -50,7 +50,7 @@ class Prototypes:
         return type(self)(directions, members, variation, self.features[rows])
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Prototypes"]) -> Self:
+    def concatenate(cls, parts: Sequence[Prototypes]) -> Self:
         return cls(
             Ragged.concatenate([part.directions for part in parts]),
             Ragged.concatenate([part.members for part in parts]),

@@ -104,7 +104,7 @@ def _contradicted(results: Results) -> Array:
     findings = results.findings
     answered = (findings.given != UNLABELLED) & (findings.predicted != UNLABELLED)
     rows = np.flatnonzero(answered & findings.testable & (findings.given != findings.predicted))
-    return rows[np.argsort(-findings.best.confidence[rows, 0], kind="stable")]
+    return np.asarray(rows[np.argsort(-findings.best.confidence[rows, 0], kind="stable")])
 
 
 def _odd(results: Results) -> Array:

@@ -85,7 +85,7 @@ class FolderBackend:
     def names(self, folder: str) -> list[str]:
         try:
             return os.listdir(self.root / folder)  # noqa: PTH208 (only the names are wanted)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return []
 
     def last_change(self, folder: str) -> float:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import TypeVar
 
 from shapeyard.datasets.decode import decode_all
 from shapeyard.datasets.entry import Entry, Skipped
@@ -25,8 +24,6 @@ from shapeyard.tasks.pipeline.files import UNPACKED, load, save
 from shapeyard.tasks.pipeline.inputs import Batch, Skips, names_of
 from shapeyard.tasks.pipeline.work import Watch, WatchedCompute, Work
 from shapeyard.tasks.plan import SetSize, Unit
-
-Result = TypeVar("Result")
 
 #: So many shapes at a time wait for their features.
 _IN_HAND = 256
@@ -56,7 +53,7 @@ def described(job: Job, unit: Unit, watch: Watch, also: frozenset[Descriptor]) -
     entries: list[Entry] = []
     skipped: list[Skipped] = []
 
-    def attempt(position: int, entry: Entry, work: Callable[[], Result]) -> Result | None:
+    def attempt[Result](position: int, entry: Entry, work: Callable[[], Result]) -> Result | None:
         try:
             with watch(position):
                 return work()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from shapeyard.storage.model_records import Model, read_model
 from shapeyard.storage.records import read_record, write_record
@@ -10,8 +9,6 @@ from shapeyard.storage.shapes import ShapeFile
 from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.plan import Unit
-
-Record = TypeVar("Record")
 
 #: The files that were found unusable before anything was packed.
 UNPACKED = Unit("unpacked")
@@ -29,7 +26,7 @@ def save(job: Job | Draft, unit: Unit, record: object) -> None:
         write_record(file, record)
 
 
-def load(job: Job, unit: Unit, kind: type[Record], part: str = "/") -> Record:
+def load[Record](job: Job, unit: Unit, kind: type[Record], part: str = "/") -> Record:
     with job.reading(unit) as file:
         return read_record(file[part], kind)
 

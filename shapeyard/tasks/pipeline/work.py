@@ -22,7 +22,7 @@ class Work:
     units: Sequence[WatchedCompute]
 
     @classmethod
-    def of(cls, name: str, purpose: str, units: Sequence[Compute]) -> "Work":
+    def of(cls, name: str, purpose: str, units: Sequence[Compute]) -> Work:
         """Return a stage whose units take no single shape in hand, so that they need no watch."""
         return cls(name, purpose, [_unwatched(compute) for compute in units])
 
