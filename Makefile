@@ -26,7 +26,7 @@ tools: install
 
 test: lint tools
 	$(BIN)/python -c "from shapeyard.workers.attempt import warm_up; warm_up(None)"
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 benchmark: install $(if $(filter network,$(or $(PARTS),network)),$(NETWORK))
 	$(UV) sync --locked --inexact --quiet --group peers

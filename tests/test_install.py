@@ -1,46 +1,55 @@
 """The wheel, installed as a user would install it."""
 
-import json
 import os
 import subprocess
 import sys
 import zipfile
 
+from PIL import Image
+
+from shapeyard.datasets.synthetic import figure_mask
 from tests.cluster.rig import ROOT, program
 
 # Root could write to a read-only folder, so it gives up that right.
 UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * (os.geteuid() == 0)
+_IMPORT_EVERYTHING = """
+import importlib, pkgutil, shapeyard
+for module in pkgutil.walk_packages(shapeyard.__path__, "shapeyard."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+"""
 
 
-def test_the_wheel_runs_the_demo_with_nowhere_to_write_but_the_working_folder(tmp_path):
+def test_the_wheel_is_whole_and_works_with_nowhere_to_write_but_the_working_folder(tmp_path):
     uv, locked, work = program("uv"), tmp_path / "locked", tmp_path / "work"
     (locked / "home").mkdir(parents=True)
     work.mkdir()
     subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
     (wheel,) = tmp_path.glob("*.whl")
+    sources = {
+        path.relative_to(ROOT).as_posix()
+        for path in (ROOT / "shapeyard").rglob("*.*")
+        if path.parent.name != "__pycache__"
+    }
     with zipfile.ZipFile(wheel) as archive:
-        assert "shapeyard/py.typed" in archive.namelist()
+        assert "shapeyard/py.typed" in sources <= set(archive.namelist())
     subprocess.run([uv, "venv", "--quiet", "-p", sys.executable, locked / "venv"], check=True)
     # Copies, since links would pass the read-only modes on to uv's cache.
     install = ["install", "--quiet", "--link-mode=copy", wheel]
     subprocess.run([uv, "pip", *install, "-p", locked / "venv"], check=True)
+    Image.fromarray(figure_mask("horse", 1)).save(work / "horse.png")
+
+    def run(name, *arguments):
+        command = [*UNPRIVILEGED, locked / "venv/bin" / name, *arguments]
+        environment = {"HOME": str(locked / "home"), "PATH": os.defpath}
+        done = subprocess.run(command, cwd=work, env=environment, capture_output=True, check=False)
+        assert done.returncode == 0, done.stderr.decode()
 
     subprocess.run(["chmod", "-R", "a-w", locked], check=True)
     try:
         assert subprocess.call([*UNPRIVILEGED, "touch", locked / "home" / "probe"])
-        # With nowhere to cache them, each process of the pool would compile the kernels again.
-        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-        demo = subprocess.run(
-            [*one_core, *UNPRIVILEGED, locked / "venv/bin/shapeyard", "demo", "--json"],
-            cwd=work,
-            env={"HOME": str(locked / "home"), "PATH": os.defpath},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+        run("python", "-c", _IMPORT_EVERYTHING)
+        run("shapeyard", "show", "horse.png", "--out", "horse.svg")  # This compiles kernels.
     finally:
         subprocess.run(["chmod", "-R", "u+w", locked], check=True)
-    assert demo.returncode == 0, demo.stderr
-    assert "synthetic" in demo.stderr
-    assert json.loads(demo.stdout)["scores"]["combined"]["accuracy"] > 0.9
-    assert "<svg" in (work / "shapeyard-demo/report.html").read_text(encoding="utf-8")
+    assert "<svg" in (work / "horse.svg").read_text(encoding="utf-8")

@@ -30,6 +30,8 @@ def blocks(page):
 def after_the_demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
     shapeyard("demo", cwd=folder)
+    for figure in folder.glob("shapeyard-demo/synthetic-figures/*/*[4-9].png"):
+        figure.unlink()  # Most pages train on the sample, which is quicker with 8 shapes a class.
     shutil.copytree(ROOT / "examples", folder / "examples")
     return folder
 
@@ -42,6 +44,7 @@ def test_a_pages_commands_and_code_run(page, after_the_demo, data, tmp_path):
         "PATH": os.pathsep.join(map(str, programs)),
         "XDG_STATE_HOME": str(tmp_path),
         "SHAPEYARD_DATA": str(data),
+        "PYTHON_CPU_COUNT": "1",  # The other tests keep the cores busy.
     }
     options = {"cwd": folder, "env": environment, "text": True}
     with ExitStack() as stack:

@@ -10,6 +10,7 @@ from itertools import count
 import pytest
 
 from shapeyard.tasks.board import queue_of
+from shapeyard.tasks.job import MANIFEST
 from shapeyard.tasks.plan import Unit
 from shapeyard.tasks.producer import RUN_UNIT, make_producer, worker_queue
 from tests.cluster.rig import QUICK, assert_same_result, on_a_folder, on_both_stores, until
@@ -151,9 +152,14 @@ def test_a_unit_that_outlasts_its_lease_and_is_delivered_twice_runs_once(rig, da
 
 def die_at_step(step):
     steps = count()
+    linked = [""]
 
-    def hook(event, _):
-        if event in ("os.link", "socket.connect") and next(steps) == step:
+    def hook(event, arguments):
+        # A worker may send the units first, so only the removal surely follows the job's making.
+        follows_the_manifest = event == "os.remove" and linked[-1].endswith(MANIFEST)
+        if event == "os.link":
+            linked.append(str(arguments[1]))
+        if (follows_the_manifest or event in ("os.link", "socket.connect")) and next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(hook)

@@ -17,7 +17,7 @@ SET = {"cat/2.png": "cat", "cat/10.png": "cat", "猫/1.png": "猫"}
 CLUTTER = ".DS_Store cat/._2.png __MACOSX/cat/2.png cat/Thumbs.db .ipynb_checkpoints/1.png"
 
 
-@pytest.mark.parametrize("kind", [None, "zip", "tar", "gztar", "bztar", "xztar"])
+@pytest.mark.parametrize("kind", [None, "zip", "tar", "gztar", "bztar", "xztar", "zstdtar"])
 def test_a_folder_and_its_archives_read_alike_in_natural_order(tmp_path, kind):
     path = write(write(tmp_path / "set", list(SET)), CLUTTER)
     if kind:
