@@ -15,7 +15,7 @@ UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * 
 _IMPORT_EVERYTHING = """
 import importlib, pkgutil, shapeyard
 for module in pkgutil.walk_packages(shapeyard.__path__, "shapeyard."):
-    if not module.name.endswith("__main__"):
+    if module.name not in ("shapeyard.__main__", "shapeyard.workers.app"):  # These start work.
         importlib.import_module(module.name)
 """
 

@@ -94,11 +94,17 @@ def _shard(
     return Shard(names_of(entries), PropertyTable.of(rows), shapes, Skips.of(skipped), log.record())
 
 
-def _extract(job: Job, unit: Unit, watch: Watch) -> None:
-    save(job, unit, described(job, unit, watch, IN_FULL))
+def stage(size: SetSize, stored: frozenset[Descriptor]) -> Work:
+    """Return the stage that describes the shapes, and keeps these descriptors of each."""
+
+    def compute(job: Job, unit: Unit, watch: Watch) -> None:
+        save(job, unit, described(job, unit, watch, stored))
+
+    return stage_with(size, compute)
 
 
-def stage(size: SetSize, compute: WatchedCompute = _extract) -> Work:
+def stage_with(size: SetSize, compute: WatchedCompute) -> Work:
+    """Return that stage for a job whose units do more than describe their shapes."""
     return Work("extract", "contours, skeletons and features", [compute] * size.batches)
 
 

@@ -5,6 +5,8 @@ import math
 from shapeyard.datasets.dataset import Entry
 from shapeyard.errors import DatasetError
 from shapeyard.learning import grouping, protocols
+from shapeyard.learning.descriptors import Descriptor
+from shapeyard.learning.methods import needs_of
 from shapeyard.ragged import Array
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import evaluation, extraction, fitting, rounds, scoring
@@ -22,6 +24,10 @@ class Evaluate(JobKind):
         if labelled := [entry for entry in entries if entry.label is not None or entry.objects]:
             return labelled
         raise DatasetError("no shape has a label to evaluate against; pass --labels")
+
+    def stored(self, request: Request) -> frozenset[Descriptor]:
+        """No shapes are published, so only what the methods read is computed."""
+        return needs_of(request.methods) | {Descriptor.SIGNATURES}
 
     def phases(self, request: Request, size: SetSize) -> Phases:
         protocol, seed = str(request.protocol), request.learning.seed
@@ -42,7 +48,7 @@ class Evaluate(JobKind):
             measuring = fitting.phases(request, size, fits=count)
             measuring.append([evaluation.stage(request, count, tested, with_baseline=True)])
         return [
-            [extraction.stage(size)],
+            [extraction.stage(size, self.stored(request))],
             [extraction.GATHER],
             [rounds.stage(held_out, most_scored=protocols.MAX_CROSS_VALIDATED)],
             *measuring,

@@ -19,7 +19,7 @@ class Explore(JobKind):
 
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
-            [extraction.stage(size)],
+            [extraction.stage(size, self.stored(request))],
             [extraction.GATHER],
             [rounds.stage(lambda labels, groups: [])],
             [Work.of("model", "writing model.h5", [partial(fitting.build_model, fit=0)])],

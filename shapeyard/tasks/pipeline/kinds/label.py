@@ -72,7 +72,7 @@ class Label(JobKind):
 
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
-            [extraction.stage(size, _extract_and_label)],
+            [extraction.stage_with(size, _extract_and_label)],
             [extraction.GATHER],
             [Work.of(_COPIES.stage, "finding copies", [_find_copies])],
             [exploring.map_stage(_map)],

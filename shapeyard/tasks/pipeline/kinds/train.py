@@ -42,7 +42,7 @@ class Train(JobKind):
         *steps, train = fitting.phases(request, size, fits=count + 1)
         model = Work.of("model", "writing model.h5", [partial(fitting.build_model, fit=count)])
         return [
-            [extraction.stage(size)],
+            [extraction.stage(size, self.stored(request))],
             [extraction.GATHER],
             [rounds.stage(held_out)],
             *steps,
