@@ -4,6 +4,7 @@ import pytest
 from shapeyard import ShapeClassifier
 from shapeyard.datasets.dataset import open_dataset
 from shapeyard.learning.combined import pose
+from shapeyard.learning.combined.turned import TurnedShapes
 
 LABELS = np.arange(200) % 4
 
@@ -38,3 +39,14 @@ def test_leaves_that_lie_alike_get_a_hint_that_is_saved(data, tmp_path, orientat
     fitted.save(tmp_path / "model.h5")
     both = fitted, ShapeClassifier.load(tmp_path / "model.h5")
     np.testing.assert_array_equal(*(each.predict_proba(list(paths[new])) for each in both))
+
+
+def test_the_fallback_for_turned_shapes_may_not_double_an_easy_sets_few_mistakes():
+    labels = np.zeros(3000, int)
+    posed = np.tile([1.0, 0.0, 0.0], (3000, 1))
+    posed[:2] = [0, 1, 0]
+    blind, nearest = posed.copy(), np.ones(3000)
+    # Two shapes lie unusually, and the blind regression gets them wrong.
+    blind[2:4], nearest[2:4] = [0, 1, 0], np.exp(1.25)
+    chosen = TurnedShapes(np.empty(0), usual_distance=1.0).at_no_cost(posed, blind, nearest, labels)
+    assert chosen.reluctance == 3

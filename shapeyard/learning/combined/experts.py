@@ -55,7 +55,7 @@ _READINESS, _READINESS_PER_ERROR = -1.0, 24.0
 #: They fall further where the gate can hardly tell damage from variety, as in handwriting.
 _MOST_FOR_A_WHOLE_SHAPE = -5.5
 #: That bar falls with the examples of a class, from which a kernel gains more than a line does.
-_FEW_EXAMPLES, _FALL_PER_LOGARITHM, _MOST_FALL = 10, 2.0, 4.0
+_FEW_EXAMPLES, _FALL_PER_LOGARITHM, _MOST_FALL = 10, 2.0, 8.0
 _COARSER_THAN_THE_SET, _COARSER_THAN_ITS_CLASS = 2.5, 2.0
 #: How sharp that bar is, in the logarithm of the size.
 _RESOLUTION_BLUR = 0.1

@@ -12,9 +12,9 @@ import numpy as np
 from shapeyard.learning.confidence import Evidence
 from shapeyard.ragged import Array
 
-#: The reluctances that are tried, and the share of right answers that one may cost.
 _RELUCTANCES = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0)
-_AFFORDABLE = 0.001
+#: The fallback may cost this share of the answers, and at most that share of the mistakes more.
+_AFFORDABLE, _MORE_MISTAKES = 0.001, 0.1
 _UNLIKENESS_WEIGHT, _STEEPNESS = 2.0, 3.0
 
 
@@ -34,7 +34,8 @@ class TurnedShapes:
 
     def at_no_cost(self, posed: Array, blind: Array, nearest: Array, labels: Array) -> Self | None:
         """Return the least reluctant that loses nothing on these held-out scores, if any does."""
-        least = np.mean(posed.argmax(axis=1) == labels) - _AFFORDABLE
+        right = np.mean(posed.argmax(axis=1) == labels)
+        least = right - min(_AFFORDABLE, _MORE_MISTAKES * (1 - right))
         for reluctance in _RELUCTANCES:
             tried = replace(self, reluctance=reluctance)
             if np.mean(tried._blend(posed, blind, nearest).argmax(axis=1) == labels) >= least:
