@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,7 +14,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from shapeyard import texts
 from shapeyard.estimators.inputs import cells_by_name, listed, takes_masks, with_cells
-from shapeyard.inference.describing import ShapeInput, describe_all
+from shapeyard.inference.describing import ShapeInput, describe_all, thread_pool
 from shapeyard.learning import grouping
 from shapeyard.learning.classifier import Classifier
 from shapeyard.learning.confidence import Evidence
@@ -35,9 +34,6 @@ from shapeyard.storage.model_records import (
     save_model,
 )
 from shapeyard.storage.names import Names
-
-_MAX_THREADS = 4
-
 
 _LABEL_TYPES: dict[str, Callable[[str], object]] = {
     "int": int,
@@ -107,7 +103,7 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         rows = np.arange(len(table))
         training = Training(table, labels, related.numbers, rows, len(classes), learning)
-        with ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS)) as pool:
+        with thread_pool() as pool:
             classifier = kind.fit(training, pool.map)
         self.classes_ = classes
         self.model_ = Model(

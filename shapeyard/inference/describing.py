@@ -121,7 +121,7 @@ def _batch[Item](
     usable = [each for each in outcomes if not isinstance(each, str)]
     causes = [each if isinstance(each, str) else None for each in outcomes]
     some = [usable[start : start + _A_THREAD] for start in range(0, len(usable) or 1, _A_THREAD)]
-    with _threads() as pool:
+    with thread_pool() as pool:
         parts = list(pool.map(lambda shapes: Descriptors.of(shapes, extraction, needs), some))
     return causes, Descriptors.concatenate(parts)
 
@@ -139,7 +139,7 @@ def _attempts[Item, Result](
         except MemoryError:
             return _OUT_OF_MEMORY
 
-    with _threads() as pool:
+    with thread_pool() as pool:
         outcomes = list(pool.map(attempt, items))
     for place, outcome in enumerate(outcomes):
         if outcome is _OUT_OF_MEMORY:  # The shapes beside it may have taken the memory.
@@ -147,7 +147,8 @@ def _attempts[Item, Result](
     return outcomes
 
 
-def _threads() -> ThreadPoolExecutor:
+def thread_pool() -> ThreadPoolExecutor:
+    """Return the threads for work in the calling process."""
     # Decoding and the kernels release the GIL, and threads, unlike forks, suit any caller.
     return ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS))
 

@@ -22,7 +22,7 @@ from shapeyard.storage.shapes import write_shapes
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.files import UNPACKED, load, save
 from shapeyard.tasks.pipeline.inputs import Batch, Skips, names_of
-from shapeyard.tasks.pipeline.work import Watch, WatchedCompute, Work
+from shapeyard.tasks.pipeline.work import Watch, Work
 from shapeyard.tasks.plan import SetSize, Unit
 
 #: So many shapes at a time wait for their features.
@@ -94,18 +94,18 @@ def _shard(
     return Shard(names_of(entries), PropertyTable.of(rows), shapes, Skips.of(skipped), log.record())
 
 
-def stage(size: SetSize, stored: frozenset[Descriptor]) -> Work:
+def _extract(stored: frozenset[Descriptor], job: Job, unit: Unit, watch: Watch) -> None:
+    save(job, unit, described(job, unit, watch, stored))
+
+
+def stage(
+    size: SetSize,
+    stored: frozenset[Descriptor],
+    compute: Callable[[frozenset[Descriptor], Job, Unit, Watch], None] = _extract,
+) -> Work:
     """Return the stage that describes the shapes, and keeps these descriptors of each."""
-
-    def compute(job: Job, unit: Unit, watch: Watch) -> None:
-        save(job, unit, described(job, unit, watch, stored))
-
-    return stage_with(size, compute)
-
-
-def stage_with(size: SetSize, compute: WatchedCompute) -> Work:
-    """Return that stage for a job whose units do more than describe their shapes."""
-    return Work("extract", "contours, skeletons and features", [compute] * size.batches)
+    units = [partial(compute, stored)] * size.batches
+    return Work("extract", "contours, skeletons and features", units)
 
 
 def all_skips(job: Job) -> Skips:

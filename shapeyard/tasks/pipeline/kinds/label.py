@@ -72,7 +72,7 @@ class Label(JobKind):
 
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
-            [extraction.stage_with(size, _extract_and_label)],
+            [extraction.stage(size, self.stored(request), _extract_and_label)],
             [extraction.GATHER],
             [Work.of(_COPIES.stage, "finding copies", [_find_copies])],
             [exploring.map_stage(_map)],
@@ -88,8 +88,7 @@ def _refuse_training_options(request: Request, model: Model) -> None:
                 raise ShapeyardError(f"--{option} applies to training; leave it out with --model")
 
 
-def _extract_and_label(job: Job, unit: Unit, watch: Watch) -> None:
-    stored = Label().stored(job.plan.request)
+def _extract_and_label(stored: frozenset[Descriptor], job: Job, unit: Unit, watch: Watch) -> None:
     shard = extraction.described(job, unit, watch, stored)
     shapes = shard.descriptors
     with job.writing(unit) as file:
