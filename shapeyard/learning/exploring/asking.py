@@ -130,12 +130,23 @@ class _Cover:
         """
         for _ in range(_EXCHANGE_ROUNDS if len(picks) else 0):
             offers = self.gains[:, picks].tocsr()
-            served = np.flatnonzero(offers.max(axis=1).toarray().ravel() > 0)
-            owners = offers.argmax(axis=1).ravel()[served]
+            served, owners = _largest_in_rows(offers)
             members = csr_array((np.ones(len(served)), (owners, served)), offers.shape[::-1])
-            totals = (members @ self.gains).multiply(members).tocsr()
-            moved = np.where(totals.sum(axis=1) > 0, totals.argmax(axis=1).ravel(), picks)
+            serving, middles = _largest_in_rows((members @ self.gains).multiply(members).tocsr())
+            moved = picks.copy()
+            moved[serving] = middles
             if len(np.unique(moved)) < len(picks):
                 break
             picks = moved
         return picks
+
+
+def _largest_in_rows(matrix: csr_array) -> tuple[Array, Array]:
+    """Return the rows that hold a positive value, and the first column of each one's largest.
+
+    SciPy's own `argmax` loops over the rows in Python.
+    """
+    cells = matrix.sorted_indices().tocoo()
+    is_largest = (cells.data > 0) & (cells.data == matrix.max(axis=1).toarray()[cells.row])
+    rows, firsts = np.unique(cells.row[is_largest], return_index=True)
+    return rows, cells.col[is_largest][firsts]
