@@ -57,7 +57,6 @@ def distorted_set(folder: Path, shapes: int, classes: int, writers: range = rang
     path = folder / f"distorted-{shapes}-{classes}-{writers.start}-{writers.stop}.zip"
     if path.exists():
         return path
-    _sources(classes)  # Before the fork.
     table, partial_path = ["file,label,origin"], path.with_suffix(".part")
     with ProcessPoolExecutor() as pool, zipfile.ZipFile(partial_path, "w") as archive:
         made = pool.map(partial(_distorted, classes, writers), range(shapes), chunksize=500)

@@ -160,7 +160,7 @@ class Descriptors(Table):
             Drawings.of(outlines),
             np.array(facts, np.int32).reshape(count, len(IMAGE_FACTS)),
             measures.reshape(count, len(Measures._fields) * (Descriptor.MEASURES in needs)),
-            np.array([_digest(each) for each in outlines], np.uint64),
+            np.array([digest_of(each) for each in outlines], np.uint64),
             signatures(outlines).astype(np.float16) if Descriptor.SIGNATURES in needs else absent,
             feature_vectors([shape.mended for shape in shapes], pixel_sizes=placements[:, -1])
             if Descriptor.FEATURES in needs
@@ -207,7 +207,8 @@ class Descriptors(Table):
         return Placement(x, y, x_step, y_step, pixel_size, self.units[row].decode())
 
 
-def _digest(outlines: Outlines) -> int:
+def digest_of(outlines: Outlines) -> int:
+    """Return a number that is equal for the same pixels, wherever they lie."""
     places = (outlines.starts - outlines.starts[0]).astype("<i4").tobytes()
     digest = hashlib.blake2b(places + outlines.codes.values.tobytes(), digest_size=8)
     return int.from_bytes(digest.digest())

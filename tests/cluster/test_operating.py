@@ -31,7 +31,8 @@ def test_status_tells_how_a_job_is_doing(rig, dataset):
         status = rig.client.status(job)
         assert (status.state, status.stage, status.done) == ("running", "gather", 3)
         assert (status.skipped, status.warnings) == (1, [])
-        assert (status.backlog_units, status.ready_units) == (status.total - 3, 1)
+        # `copies` is ready beside `gather`.
+        assert (status.backlog_units, status.ready_units) == (status.total - 3, 2)
         assert 0 < status.backlog_seconds != status.backlog_units
         assert status.seconds_left == pytest.approx((status.total - 3) / status.rate)
         watcher = rig.start("status", job, "--watch")

@@ -13,11 +13,12 @@ from shapeyard.datasets.synthetic import figure_mask
 from shapeyard.geometry.contour import trace
 from shapeyard.inference.describing import describe_dataset
 from shapeyard.learning import grouping, neighbours
+from shapeyard.learning.copies.between_sets import Copies
 from shapeyard.learning.copies.finding import originals
 from shapeyard.learning.copies.signature import aligned_distances, magnitudes, signatures
 from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.parameters import Extraction
-from tests.shapes import disc, masks, turned_copy
+from tests.shapes import disc, masks, table_of, turned_copy
 
 
 def as_jpeg(mask, random):
@@ -41,6 +42,16 @@ def test_copies_are_found_and_other_poses_are_not(kind):
     random, poses = np.random.default_rng(0), [figure_mask("horse", n) for n in range(20)]
     copies = [COPIES[kind](mask, random) for _ in range(2) for mask in poses[:15]]
     assert find_copies(poses + copies).tolist() == [*range(20), *range(15), *range(15)]
+
+
+def test_one_search_finds_the_copies_within_a_set_and_those_of_known_shapes():
+    poses = [figure_mask("horse", n) for n in range(6)]
+    known = [trace(mask) for mask in poses[:3]]
+    new = [poses[3], poses[0][::-1], poses[4], poses[3].T, np.pad(poses[1], 5), poses[0].T]
+    table = table_of(new)
+    found = Copies.find(table.digests, table.signatures, known)
+    assert found.originals.tolist() == [0, 1, 2, 0, 4, 1]
+    assert found.of_known.tolist() == [False, True, False, False, True, True]
 
 
 def test_one_shape_at_every_angle_is_one_set():

@@ -12,9 +12,10 @@ import numpy as np
 from shapeyard.learning.combined import mixing, ridge
 from shapeyard.learning.combined.damage import COPY_BLOCKS, Condition, DamagedCopies
 from shapeyard.learning.combined.regression import KernelRegression
-from shapeyard.learning.combined.views import Scaling, as_float32, widened
+from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.confidence import Calibration, Evidence, softmax
 from shapeyard.learning.features.vector import BLOCKS, RESOLUTION_COLUMN, SIZE_COLUMN, columns_of
+from shapeyard.learning.half_floats import as_float32, widened
 from shapeyard.learning.training import Training
 from shapeyard.ragged import Array
 

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from shapeyard.compiled import kernel
 from shapeyard.learning.features.vector import BLOCKS, Aspect
+from shapeyard.learning.half_floats import as_float32, widened
 from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array
 
@@ -20,7 +20,6 @@ _VIEWS = {
 _SIZE_WEIGHT = 0.2
 # Keeps a block that hardly varies from having its rounding noise blown up.
 _LEAST_VARIANCE = 1e-3
-_HALVES = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
 _LENGTHS = tuple(block.length for block in BLOCKS)
 
 
@@ -75,36 +74,3 @@ class Scaling:
         """Return float32 points, whose squared distances mix the blocks by the given weights."""
         columns, factors = self.weighted(block_weights)
         return widened(features, columns, self.mean[:][columns], factors)
-
-
-def as_float32(features: Array, rows: Array | None = None) -> Array:
-    """Return all columns of these rows, or of all."""
-    zeros = np.zeros(features.shape[1], np.float32)
-    return widened(features, np.arange(len(zeros)), zeros, zeros + 1, rows)
-
-
-def widened(
-    features: Array, columns: Array, mean: Array, factors: Array, rows: Array | None = None
-) -> Array:
-    """Return ``(features[rows][:, columns] - mean) * factors``. NumPy is slow to read float16."""
-    bits = np.require(features, np.float16, ["C", "W"]).view(np.uint16)
-    rows = np.arange(len(bits)) if rows is None else rows
-    points = np.empty((len(rows), len(columns)), np.float32)
-    _widen(bits, _HALVES, rows, columns.astype(np.uint32), mean, factors, points)
-    return points
-
-
-@kernel()
-def _widen(
-    bits: Array,
-    halves: Array,
-    rows: Array,
-    columns: Array,
-    mean: Array,
-    factors: Array,
-    points: Array,
-) -> None:
-    for place in range(len(rows)):
-        row = bits[rows[place]]
-        for n in range(len(columns)):
-            points[place, n] = (halves[row[columns[n]]] - mean[n]) * factors[n]

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from shapeyard.learning.copies.signature import aligned_distances, magnitudes, pixel_noise
 from shapeyard.learning.descriptors import Descriptors
+from shapeyard.learning.half_floats import as_float32
 from shapeyard.learning.neighbours import nearest_neighbours
 from shapeyard.ragged import Array
 
@@ -26,8 +27,13 @@ _BATCH = 8192
 
 def originals(shapes: Descriptors) -> Array:
     """Return, for each row, the first row that holds the same shape. An original names itself."""
-    _, firsts, identical = np.unique(shapes.digests[:], return_index=True, return_inverse=True)
-    signatures, found = shapes.signatures[:][firsts], firsts.copy()
+    return originals_among(shapes.digests[:], shapes.signatures[:])
+
+
+def originals_among(digests: Array, signatures: Array) -> Array:
+    """Return the `originals` of the shapes that have these digests and signatures."""
+    _, firsts, identical = np.unique(digests, return_index=True, return_inverse=True)
+    signatures, found = signatures[firsts], firsts.copy()
     taken = np.zeros(len(firsts), bool)
     # A set that holds smaller ones comes after them, and goes first here.
     for members, longest_link in reversed(list(_isolated_sets(signatures))):
@@ -60,15 +66,20 @@ def _isolated_sets(signatures: Array) -> Iterator[tuple[list[int], float]]:
 def _links(signatures: Array) -> tuple[Array, Array, Array]:
     """Return the spanning tree of the possible copies and their neighbours, short links first."""
     neighbours, least = nearest_neighbours(magnitudes(signatures), _NEIGHBOURS)
-    noise = pixel_noise(signatures)
+    noise, size = pixel_noise(signatures), (len(signatures),) * 2
     suspects = np.flatnonzero((least <= _tolerance(noise[:, None], noise[neighbours])).any(axis=1))
-    first, second = suspects.repeat(neighbours.shape[1]), neighbours[suspects].ravel()
+    ends = suspects.repeat(neighbours.shape[1]), neighbours[suspects].ravel()
+    # Many neighbours name each other, and such a pair is aligned once.
+    pairs = coo_array((np.ones(len(ends[0]), bool), np.sort(ends, axis=0)), size).tocsr().tocoo()
+    first, second = np.array(pairs.coords, np.int64)
     lengths = np.empty(len(first))
     for start in range(0, len(first), _BATCH):
         batch = slice(start, start + _BATCH)
-        lengths[batch] = aligned_distances(signatures[first[batch]], signatures[second[batch]])
+        lengths[batch] = aligned_distances(
+            as_float32(signatures, first[batch]), as_float32(signatures, second[batch])
+        )
     # SciPy takes a length of 0 for no link.
-    graph = coo_array((lengths + 1e-6, (first, second)), (len(signatures),) * 2)
+    graph = coo_array((lengths + 1e-6, (first, second)), size)
     tree = minimum_spanning_tree(graph).tocoo()
     order = np.lexsort((tree.col, tree.row, tree.data))
     return tree.row[order], tree.col[order], tree.data[order]

@@ -11,13 +11,13 @@ from shapeyard.datasets.labels.parts import part_of
 from shapeyard.datasets.options import SetPart
 from shapeyard.errors import DatasetError
 from shapeyard.learning import grouping
-from shapeyard.learning.copies.finding import originals
 from shapeyard.learning.descriptors import UNLABELLED
 from shapeyard.learning.grouping import Grouping
 from shapeyard.learning.sampling import plain_sample
 from shapeyard.learning.training import Training
 from shapeyard.ragged import Array, Ragged
 from shapeyard.tasks.job import Job
+from shapeyard.tasks.pipeline import copies
 from shapeyard.tasks.pipeline.files import gathered, load, save
 from shapeyard.tasks.pipeline.work import Work
 from shapeyard.tasks.plan import Unit
@@ -57,7 +57,7 @@ class Rounds:
 
 
 def stage(held_out: HeldOut, most_scored: int | None = None) -> Work:
-    purpose = "finding copies, and choosing the held-out shapes"
+    purpose = "choosing the held-out shapes"
     return Work.of(ROUNDS.stage, purpose, [partial(_split, held_out, most_scored)])
 
 
@@ -72,7 +72,8 @@ def in_part(job: Job, part: SetPart) -> Array:
 def _split(held_out: HeldOut, most_scored: int | None, job: Job, unit: Unit) -> None:
     learning = job.plan.request.learning
     with gathered(job) as shapes:
-        names, firsts = shapes.names.take(np.arange(len(shapes))), originals(shapes.descriptors)
+        names = shapes.names.take(np.arange(len(shapes)))
+    firsts = copies.found(job).originals
     learned = (names.label != b"") & in_part(job, SetPart.TRAINING)
     rows, labels = np.flatnonzero(learned), np.full(len(names), UNLABELLED)
     if job.plan.size.labelled and not len(rows):

@@ -1,26 +1,24 @@
 """The job that labels a set with a given model, and tests the model on the labels that it has."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from shapeyard import texts
 from shapeyard.errors import ShapeyardError
-from shapeyard.learning.copies.between_sets import copies_of
-from shapeyard.learning.copies.finding import originals
 from shapeyard.learning.descriptors import Descriptor
 from shapeyard.learning.gallery import Embedding
 from shapeyard.learning.methods import needs_of
 from shapeyard.ragged import Array
 from shapeyard.storage.model import model_file, open_model
-from shapeyard.storage.model_records import Model, read_examples, read_model
+from shapeyard.storage.model_records import Model, read_model
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.delivery import sha256_of
 from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline import exploring, extraction, labelling
-from shapeyard.tasks.pipeline.files import MODEL, gathered, load, read_job_model, save
+from shapeyard.tasks.pipeline import copies, exploring, extraction, labelling
+from shapeyard.tasks.pipeline.files import MODEL, read_job_model
 from shapeyard.tasks.pipeline.kinds.kind import JobKind, Settled
 from shapeyard.tasks.pipeline.publishing import Publication
 from shapeyard.tasks.pipeline.work import Phases, Watch, Work
@@ -28,15 +26,6 @@ from shapeyard.tasks.plan import Request, SetSize, Unit
 
 #: The settings of learning that also bear on testing a model.
 _FREE = {"split_copies"}
-_COPIES = Unit("copies")
-
-
-@dataclass(frozen=True, eq=False)
-class _Copies:
-    #: The first row that holds the same shape as each row.
-    originals: Array
-    #: Whether each row is a copy of a shape that the model learned from.
-    of_training: Array
 
 
 class Label(JobKind):
@@ -73,8 +62,7 @@ class Label(JobKind):
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
             [extraction.stage(size, self.stored(request), _extract_and_label)],
-            [extraction.GATHER],
-            [Work.of(_COPIES.stage, "finding copies", [_find_copies])],
+            [extraction.GATHER, copies.STAGE],
             [exploring.map_stage(_map)],
             [Work.of("publish", "writing the results", [_publish])],
         ]
@@ -113,27 +101,16 @@ def _vectors(job: Job) -> Array | None:
     return np.concatenate(parts) if parts else None
 
 
-def _find_copies(job: Job, unit: Unit) -> None:
-    with gathered(job) as shapes, job.reading(MODEL) as model:
-        seen = np.zeros(len(shapes), bool)
-        if job.plan.size.labelled or job.plan.size.withheld:
-            examples = read_examples(model)
-            trained = np.flatnonzero(examples.names.label[:] != b"")
-            seen = copies_of(shapes.descriptors, examples.drawings, trained)
-        found = _Copies(originals(shapes.descriptors), seen)
-    save(job, unit, found)
-
-
 def _map(job: Job, unit: Unit) -> None:
-    firsts = load(job, _COPIES, _Copies).originals
+    firsts = copies.found(job).originals
     exploring.save_overview(job, _vectors(job), firsts, labelling.read_answers(job, "extract"))
 
 
 def _publish(job: Job, unit: Unit) -> None:
-    copies, publication = load(job, _COPIES, _Copies), Publication(job)
+    found, publication = copies.found(job), Publication(job)
     classes, answers = read_job_model(job).classes, labelling.read_answers(job, "extract")
-    findings = publication.findings(classes, copies.originals, answers)
-    findings, assessment = publication.tested(findings, copies.of_training)
+    findings = publication.findings(classes, found.originals, answers)
+    findings, assessment = publication.tested(findings, found.of_known)
     summary = publication.summary(findings, assessment)
     summary.classes, summary.labelled_by_model = len(classes), summary.shapes
     summary.unfamiliar = int(findings.unfamiliar.sum())

@@ -11,6 +11,7 @@ from shapeyard.ragged import Array
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import (
     compression,
+    copies,
     evaluation,
     exploring,
     extraction,
@@ -43,7 +44,7 @@ class Train(JobKind):
         model = Work.of("model", "writing model.h5", [partial(fitting.build_model, fit=count)])
         return [
             [extraction.stage(size, self.stored(request))],
-            [extraction.GATHER],
+            [extraction.GATHER, copies.STAGE],
             [rounds.stage(held_out)],
             *steps,
             [compression.stage(request, count, tested), *train],

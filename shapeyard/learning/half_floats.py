@@ -1,0 +1,41 @@
+"""Reading float16 tables as float32, which NumPy is slow to do."""
+
+import numpy as np
+
+from shapeyard.compiled import kernel
+from shapeyard.ragged import Array
+
+_HALVES = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+
+
+def as_float32(features: Array, rows: Array | None = None) -> Array:
+    """Return all columns of these rows, or of all."""
+    zeros = np.zeros(features.shape[1], np.float32)
+    return widened(features, np.arange(len(zeros)), zeros, zeros + 1, rows)
+
+
+def widened(
+    features: Array, columns: Array, mean: Array, factors: Array, rows: Array | None = None
+) -> Array:
+    """Return ``(features[rows][:, columns] - mean) * factors``."""
+    bits = np.require(features, np.float16, ["C", "W"]).view(np.uint16)
+    rows = np.arange(len(bits)) if rows is None else rows
+    points = np.empty((len(rows), len(columns)), np.float32)
+    _widen(bits, _HALVES, rows, columns.astype(np.uint32), mean, factors, points)
+    return points
+
+
+@kernel()
+def _widen(
+    bits: Array,
+    halves: Array,
+    rows: Array,
+    columns: Array,
+    mean: Array,
+    factors: Array,
+    points: Array,
+) -> None:
+    for place in range(len(rows)):
+        row = bits[rows[place]]
+        for n in range(len(columns)):
+            points[place, n] = (halves[row[columns[n]]] - mean[n]) * factors[n]
