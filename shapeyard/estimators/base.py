@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from shapeyard import texts
 from shapeyard.estimators.inputs import cells_by_name, listed, takes_masks, with_cells
-from shapeyard.inference.describing import ShapeInput, describe_all, thread_pool
+from shapeyard.inference.describing import ShapeInput, describe_all
+from shapeyard.inference.threads import thread_pool
 from shapeyard.learning import grouping
 from shapeyard.learning.classifier import Classifier
 from shapeyard.learning.confidence import Evidence

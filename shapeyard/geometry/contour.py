@@ -81,17 +81,17 @@ def trace(
     padded = _padded(mask)
     image, width = padded.ravel(), padded.shape[1]
     rises = image[1:] > image[:-1]
-    if (runs := np.count_nonzero(rises)) == 0:
+    if (runs := int(np.count_nonzero(rises))) == 0:
         raise UnusableShapeError("the mask is blank")
     if runs > MAX_RUNS:
         raise UnusableShapeError(f"too complex: {runs:,} runs of pixels; the limit is {MAX_RUNS:,}")
     firsts, moves = rises.nonzero()[0] + 1, flat_steps(width)
-    areas, lengths = np.empty(runs, np.int32), np.empty(runs, np.int32)
+    areas, lengths = np.empty(runs, np.int32), np.empty(runs, np.int64)
     count, pieces = _follow_all(image, moves, firsts, areas, lengths, np.empty(0, np.uint8))
 
     kept = _worth_keeping(padded, firsts[:count], areas[:count], lengths[:count])
     offsets = np.zeros(len(kept) + 1, np.int64)
-    lengths[kept].cumsum(out=offsets[1:])
+    np.add.accumulate(lengths[kept], out=offsets[1:])
     if (steps := int(offsets[-1])) > MAX_CONTOUR_STEPS:
         raise UnusableShapeError(
             f"too complex: {steps:,} contour steps; the limit is {MAX_CONTOUR_STEPS:,}"
@@ -102,7 +102,7 @@ def trace(
     )
     top, left = (0, 0) if image_size else origin
     height, width = image_size or (padded.shape[0] - 2, padded.shape[1] - 2)
-    frame = np.array([top, left, top + height - 1, left + width - 1])
+    frame = int(top), int(left), int(top + height - 1), int(left + width - 1)
     areas = areas[kept]
     kept_pieces = sum(area > 0 for area in areas.tolist())
     return Outlines(
@@ -111,12 +111,14 @@ def trace(
         areas=areas,
         specks_dropped=pieces - kept_pieces,
         pinholes_filled=(count - pieces) - (len(kept) - kept_pieces),
-        touches_frame=_reaches(frame, starts, codes, offsets, STEPS),
+        touches_frame=_reaches(*frame, starts, codes, offsets),
     )
 
 
 def _worth_keeping(padded: Array, firsts: Array, areas: Array, lengths: Array) -> Array:
     """Return the numbers of the outlines to keep, the largest first."""
+    if len(areas) == 1:
+        return np.zeros(1, np.int64)
     sizes = np.abs(areas)
     order = (-sizes).argsort(kind="stable")
     keep = sizes >= SPECK_SHARE * int(sizes[order[0]])
@@ -241,13 +243,15 @@ def _walk(code: Array, points: Array) -> None:
 
 
 @kernel()
-def _reaches(frame: Array, starts: Array, codes: Array, offsets: Array, steps: Array) -> bool:
-    """Return whether any chain reaches the top, left, bottom or right line of ``frame``."""
+def _reaches(
+    top: int, left: int, bottom: int, right: int, starts: Array, codes: Array, offsets: Array
+) -> bool:
+    """Return whether any chain reaches one of the frame's four lines."""
     for outline in range(len(starts)):
         row, column = starts[outline, 0] + 0, starts[outline, 1] + 0
         for step in range(offsets[outline], offsets[outline + 1] + 1):
-            if row <= frame[0] or column <= frame[1] or row >= frame[2] or column >= frame[3]:
+            if row <= top or column <= left or row >= bottom or column >= right:
                 return True
             if step < offsets[outline + 1]:
-                row, column = row + steps[codes[step], 0], column + steps[codes[step], 1]
+                row, column = row + STEPS[codes[step], 0], column + STEPS[codes[step], 1]
     return False

@@ -15,14 +15,14 @@ def evolve(contour: Array, vertices: int, least_relevance: float = 0.0) -> Array
     and l₁, l₂ the lengths of the two edges. Among equals the earliest goes first. Only vertices
     above ``least_relevance`` stay, so a rectangle keeps four.
     """
-    rows, columns = contour.T.astype(np.float64, order="C")
     count = len(contour)
-    relevance, links = np.empty(count + 1), np.empty((2, count), np.int64)
-    tree = np.empty(2 << count.bit_length(), np.int64)
-    relevance.fill(np.inf)
-    tree.fill(count)
-    _evolve(rows, columns, vertices, least_relevance, relevance, links[0], links[1], tree)
-    return (relevance < np.inf).nonzero()[0]
+    links, tree = np.empty((3, count), np.int64), np.empty(2 << count.bit_length(), np.uint32)
+    points, relevance = np.empty((2, count)), np.empty(count + 1)
+    corners = _list_corners(contour, links[2], points[0], points[1])
+    kept = _evolve(
+        points[0, :corners], points[1, :corners], vertices, least_relevance, relevance, links, tree
+    )
+    return links[2, :kept]
 
 
 def convex(contour: Array, kept: Array) -> Array:
@@ -69,41 +69,48 @@ def _relevance(rows: Array, columns: Array, before: int, vertex: int, after: int
 
 
 @kernel()
+def _list_corners(contour: Array, places: Array, rows: Array, columns: Array) -> int:
+    """Most points of a digital contour lie on a straight line, and would go first anyway."""
+    count = 0
+    for vertex in range(len(contour)):
+        following = vertex + 1 - len(contour)
+        cross, dot = _turn(contour[:, 0], contour[:, 1], vertex - 1, vertex, following)[:2]
+        places[count], rows[count], columns[count] = vertex, contour[vertex, 0], contour[vertex, 1]
+        count += (len(contour) <= 2) | (cross != 0) | (dot < 0)
+    return count
+
+
+@kernel()
 def _evolve(
     rows: Array,
     columns: Array,
     vertices: int,
     least_relevance: float,
     relevance: Array,
-    before: Array,
-    after: Array,
+    links: Array,
     tree: Array,
-) -> None:
-    """Leave a finite ``relevance`` at the vertices that stay.
+) -> int:
+    """Move the places of the corners that stay to the front of ``links[2]``, and count them.
 
-    ``tree`` is a tournament: each node names the least relevant vertex below it.
+    ``tree`` is a tournament: each node names the least relevant corner below it.
     """
-    count, leaves = 0, len(tree) // 2
-    first = last = -1
-    # Most points of a digital contour lie on a straight line, and would go first anyway.
-    for vertex in range(len(rows)):
-        following = vertex + 1 if vertex + 1 < len(rows) else 0
-        cross, dot = _turn(rows, columns, vertex - 1, vertex, following)[:2]
-        if len(rows) <= 2 or cross != 0 or dot < 0:
-            if count == 0:
-                first = last = vertex
-            before[vertex], after[last], after[vertex], before[first] = last, vertex, first, vertex
-            tree[leaves + vertex], last = vertex, vertex
-            count += 1
-    for vertex in range(len(rows)):
-        if tree[leaves + vertex] == vertex:
-            relevance[vertex] = _relevance(rows, columns, before[vertex], vertex, after[vertex])
+    before, after, places = links[0], links[1], links[2]
+    corners, leaves, one = len(rows), 1, np.uint64(1)
+    while leaves < corners:
+        leaves *= 2
+    relevance[corners] = np.inf
+    for vertex in range(leaves):
+        tree[leaves + vertex] = min(vertex, corners)
+    for vertex in range(corners):
+        before[vertex], after[vertex] = (vertex - 1) % corners, (vertex + 1) % corners
+        relevance[vertex] = _relevance(rows, columns, before[vertex], vertex, after[vertex])
     for node in range(leaves - 1, 0, -1):
         left, right = tree[2 * node], tree[2 * node + 1]
         tree[node] = right if relevance[right] < relevance[left] else left
 
+    count = corners
     while count > 2 and (count > vertices or relevance[tree[1]] <= least_relevance):
-        gone = tree[1]
+        gone = np.int64(tree[1])
         previous, following = before[gone], after[gone]
         after[previous], before[following] = following, previous
         count -= 1
@@ -111,14 +118,18 @@ def _evolve(
             value = np.inf
             if vertex != gone:
                 value = _relevance(rows, columns, before[vertex], vertex, after[vertex])
-            if value == relevance[vertex]:
-                continue
             relevance[vertex] = value
-            node = (leaves + vertex) >> 1
-            while node:
-                left, right = tree[2 * node], tree[2 * node + 1]
+            at = np.uint64(leaves + vertex) >> one
+            while at:
+                left, right = tree[at + at], tree[at + at + one]
                 winner = right if relevance[right] < relevance[left] else left
-                if winner == tree[node] and winner != vertex:
+                if winner == tree[at] and winner != vertex:
                     break
-                tree[node] = winner
-                node >>= 1
+                tree[at] = winner
+                at >>= one
+
+    count = 0
+    for vertex in range(corners):
+        places[count] = places[vertex]
+        count += relevance[vertex] < np.inf
+    return count

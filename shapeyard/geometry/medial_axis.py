@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeyard.compiled import kernel
-from shapeyard.geometry.chain_code import flat_steps
 from shapeyard.geometry.contour import Outlines, trace
-from shapeyard.geometry.distance_transform import distance_transform
+from shapeyard.geometry.distance_transform import distance_transform, runs_of
 from shapeyard.geometry.drawing import Canvas, draw_body
 from shapeyard.geometry.thinning import thin
 from shapeyard.ragged import Array
@@ -69,11 +68,11 @@ def medial_axis(grid: SkeletonGrid, cuts: Array) -> MedialAxis:
     _number_arcs(contour, cuts, arcs)
     for number, hole in enumerate(grid.chains[1:], start=len(cuts) + 2):
         arcs[canvas.flat(hole)] = number
-    distances, zones = distance_transform(canvas.mask, arcs)
-    tips = contour[cuts]
-    pixels = thin(distances, zones, tips)
-    links, degrees = np.empty((len(pixels), 8), np.int64), np.zeros(len(pixels), np.int64)
-    _link(pixels, flat_steps(canvas.mask.shape[1]), links, degrees)
+    runs, tips = runs_of(canvas.mask), contour[cuts]
+    distances, zones = distance_transform(canvas.mask, runs, arcs)
+    pixels = thin(canvas.mask, runs, distances, zones, tips)
+    links, degrees = np.empty((len(pixels), 8), np.int64), np.empty(len(pixels), np.int64)
+    _link(pixels, canvas.mask.shape[1], links, degrees)
     return MedialAxis(pixels, links, degrees, tips, distances, zones)
 
 
@@ -88,16 +87,22 @@ def _number_arcs(contour: Array, cuts: Array, arcs: Array) -> None:
 
 
 @kernel()
-def _link(pixels: Array, moves: Array, links: Array, degrees: Array) -> None:
+def _link(pixels: Array, width: int, links: Array, degrees: Array) -> None:
     """Link neighbours among the sorted pixels so that the only cycles are those round holes."""
-    count = len(pixels)
-    for direction in range(8):
-        other = 0
-        for pixel in range(count):
-            wanted = pixels[pixel] + moves[direction]
-            while other < count - 1 and pixels[other] < wanted:
-                other += 1
-            links[pixel, direction] = other if pixels[other] == wanted else -1
+    count, above = len(pixels), 0
+    for pixel in range(count):
+        for direction in range(8):
+            links[pixel, direction] = -1
+        if pixel and pixels[pixel - 1] == pixels[pixel] - 1:
+            links[pixel, 4], links[pixel - 1, 0] = pixel - 1, pixel
+        north = pixels[pixel] - width
+        while pixels[above] < north - 1:
+            above += 1
+        other = above
+        while pixels[other] <= north + 1:
+            direction = 2 + north - pixels[other]
+            links[pixel, direction], links[other, direction + 4] = other, pixel
+            other += 1
     for pixel in range(count):
         own = links[pixel]
         # Four diagonal branches can meet in a block of 2 by 2, which loses its top side.
@@ -106,8 +111,10 @@ def _link(pixels: Array, moves: Array, links: Array, degrees: Array) -> None:
             if own[diagonal - 1] >= 0 or own[(diagonal + 1) & 7] >= 0:
                 own[diagonal] = -1  # Two straight steps do instead.
         own[0], own[4] = -1 if block_east else own[0], -1 if block_west else own[4]
+        degree = 0
         for direction in range(8):
-            degrees[pixel] += own[direction] >= 0
+            degree += own[direction] >= 0
+        degrees[pixel] = degree
 
 
 def _shrunk(mask: Array, factor: int) -> Array:

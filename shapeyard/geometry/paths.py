@@ -46,7 +46,7 @@ def skeleton_paths(skeleton: PaperSkeleton, samples: int) -> Paths:
     _sample(edges, ends, distances, work, pixels, lengths)
     return Paths(
         pixels=pixels,
-        radii=(skeleton.radii / skeleton.mean_distance).astype(np.float32, copy=False)[pixels],
+        radii=(skeleton.radii / skeleton.mean_distance).take(pixels),
         lengths=(lengths * skeleton.spacing / skeleton.mean_distance).astype(np.float32),
     )
 

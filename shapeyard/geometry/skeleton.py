@@ -44,16 +44,16 @@ def pruned_skeleton(outlines: Outlines, vertices: int) -> PaperSkeleton:
     contour = grid.chains[0]
     kept = evolve(contour, vertices)
     axis = medial_axis(grid, kept[convex(contour, kept)])
-    ends = (axis.degrees == 1).nonzero()[0]
-    if len(ends):
-        ends = ends[(axis.pixels[ends, None] == axis.tips).argmax(axis=1).argsort()]
+    has_one_link = (axis.degrees == 1).nonzero()[0]
+    ends = dict(zip(axis.pixels[has_one_link].tolist(), has_one_link.tolist(), strict=True))
+    clockwise = [ends.pop(tip) for tip in axis.tips.tolist() if tip in ends]
     area = int(np.count_nonzero(grid.canvas.mask))
     return PaperSkeleton(
         points=grid.in_image(grid.canvas.points(axis.pixels)),
         radii=axis.distances.ravel()[axis.pixels] * grid.spacing,
         links=axis.links,
-        ends=ends,
-        polygon=grid.in_image(contour[kept]),
+        ends=np.array([*clockwise, *ends.values()], np.int64),
+        polygon=grid.in_image(contour.take(kept, axis=0)),
         mean_distance=float(axis.distances.sum()) / area * grid.spacing,
         spacing=grid.spacing,
     )

@@ -24,19 +24,18 @@ def _removable() -> Array:
 _REMOVABLE = _removable()
 
 
-def thin(radii: Array, zones: Array, tips: Array) -> Array:
+def thin(mask: Array, runs: Array, radii: Array, zones: Array, tips: Array) -> Array:
     """Return the sorted flat indices of the skeleton.
 
     The axis is where ``zones`` changes. Pixels go from the outside in, those off the axis first,
     and only where that keeps the topology. So the result lies on the axis, bridges its gaps and
     drops its false loops. No branch survives but those that end at ``tips``.
     """
-    width, shells = radii.shape[1], int(min(radii.shape) / 2 * _SHELLS_PER_PIXEL) + 2
-    radii, zones = radii.ravel(), zones.ravel()
-    state = (radii > 0).view(np.uint8)
-    keys, order = np.zeros(len(state), np.uint16), np.empty(np.count_nonzero(state), np.int32)
-    _find_keys(radii, zones, width, shells, keys[width:-width])
-    _sort(keys, np.zeros(2 * shells + 1, np.int64), order)
+    width, shells = mask.shape[1], int(min(mask.shape) / 2 * _SHELLS_PER_PIXEL) + 2
+    state, area = mask.view(np.uint8).flatten(), np.count_nonzero(mask)
+    keys, order = np.empty(area, np.uint16), np.empty(area, np.uint32)
+    _find_keys(runs, radii.ravel(), zones.ravel(), width, shells, keys)
+    _sort(runs, keys, np.zeros(2 * shells + 1, np.uint32), order)
     state[tips] = _TIP
     skeleton = order[: _peel(state, order, flat_steps(width), _REMOVABLE)].astype(np.int64)
     skeleton.sort()
@@ -44,55 +43,63 @@ def thin(radii: Array, zones: Array, tips: Array) -> Array:
 
 
 @kernel()
-def _find_keys(radii: Array, zones: Array, width: int, shells: int, keys: Array) -> None:
-    """Rank the pixels from the second row on: those off the axis first, and then by radius.
+def _find_keys(
+    runs: Array, radii: Array, zones: Array, width: int, shells: int, keys: Array
+) -> None:
+    """Rank the runs' pixels: those off the axis first, and then by radius.
 
-    The background gets 0. The loop has no branch, so that it vectorises.
+    The inner loop has no branch, so that it vectorises.
     """
-    down, one = np.uint64(width), np.uint64(1)
-    for above in range(np.uint64(len(keys))):
-        pixel = above + down
-        radius, zone, on_axis = radii[pixel], zones[pixel], False
-        for other in (above, pixel - one, pixel + one, pixel + down):
-            on_axis |= (zones[other] != zone) & (zones[other] != 0) & (radii[other] <= radius)
-        shell = np.int32(radius * np.float32(_SHELLS_PER_PIXEL))
-        keys[above] = shell + np.int32(shells if on_axis & (shell > 0) else 0)
+    down, one, done = np.uint64(width), np.uint64(1), np.uint64(0)
+    for run in range(len(runs)):
+        first, length = np.uint64(runs[run, 0]), np.uint64(runs[run, 1] - runs[run, 0])
+        for x in range(length):
+            pixel = first + x
+            radius, zone, on_axis = radii[pixel], zones[pixel], False
+            for other in (pixel - down, pixel - one, pixel + one, pixel + down):
+                on_axis |= (zones[other] != zone) & (zones[other] != 0) & (radii[other] <= radius)
+            keys[done + x] = np.int32(radius * np.float32(_SHELLS_PER_PIXEL)) + shells * on_axis
+        done += length
 
 
 @kernel()
-def _sort(keys: Array, counts: Array, order: Array) -> None:
-    """List the pixels whose key is not 0 in the order of their keys, by counting."""
-    for pixel in range(len(keys)):
-        if keys[pixel]:
-            counts[np.uint64(keys[pixel] + 1)] += 1
+def _sort(runs: Array, keys: Array, counts: Array, order: Array) -> None:
+    """List the runs' pixels in the order of their keys, by counting."""
+    for at in range(len(keys)):
+        counts[np.uint64(keys[at] + 1)] += 1
     for key in range(1, len(counts)):
         counts[key] += counts[key - 1]
-    for pixel in range(len(keys)):
-        if keys[pixel]:
-            order[np.uint64(counts[keys[pixel]])] = pixel
-            counts[keys[pixel]] += 1
+    done = np.uint64(0)
+    for run in range(len(runs)):
+        for pixel in range(runs[run, 0], runs[run, 1]):
+            key, done = keys[done], done + np.uint64(1)
+            place = counts[key]
+            order[place], counts[key] = pixel, place + 1
 
 
-@kernel()
-def _neighbours(state: Array, pixel: int, moves: Array) -> int:
+@kernel(inline="always")
+def _neighbours(state: Array, pixel: int, width: int) -> int:
+    """Return a bit for each Freeman direction in which a pixel is present."""
     pattern = 0
-    for direction in range(8):
-        pattern |= (state[np.uint64(pixel + moves[direction])] & 1) << direction
+    for move in (width + 1, width, width - 1, -1, -width - 1, -width, 1 - width, 1):
+        pattern = 2 * pattern + (state[np.uint64(pixel + move)] & 1)
     return pattern
 
 
 @kernel()
 def _peel(state: Array, order: Array, moves: Array, removable: Array) -> int:
     """Remove pixels in ``order`` until none can go. The survivors end up at its front."""
-    count, tips_held = len(order), True
+    count, width, tips_held = len(order), moves[6], True
     while True:
         left = 0
         for i in range(count):
-            pixel = order[i] + 0
+            pixel = np.int64(order[i])
             while state[np.uint64(pixel)]:
-                pattern = _neighbours(state, pixel, moves)
+                pattern = _neighbours(state, pixel, width)
                 is_end = pattern & (pattern - 1) == 0
-                if not removable[pattern] or (state[pixel] == _TIP and (tips_held or is_end)):
+                if not removable[np.uint64(pattern)] or (
+                    state[np.uint64(pixel)] == _TIP and (tips_held or is_end)
+                ):
                     break
                 state[np.uint64(pixel)] = 0
                 if not is_end:

@@ -1,9 +1,10 @@
 """Describing shapes in this process, for callers that run no job."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import batched, chain
 
 from numpy.typing import ArrayLike
 
@@ -11,19 +12,26 @@ from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
 from shapeyard.datasets.decode import decode_all
 from shapeyard.datasets.files.listing import input_name
 from shapeyard.datasets.in_memory import decoding_of, silhouette_of
-from shapeyard.datasets.objects.cutting import CutShape
 from shapeyard.datasets.objects.naming import entries_of
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import UnusableShapeError
+from shapeyard.geometry.silhouette import Silhouette
+from shapeyard.inference.threads import in_order, thread_pool
 from shapeyard.learning.descriptors import Descriptor, Descriptors, Extracted, extract
+from shapeyard.learning.features.vector import BATCH
 from shapeyard.parameters import Extraction
 
 Needs = Collection[Descriptor]
 ShapeInput = ArrayLike | str | os.PathLike[str]
 
-#: So many shapes are in hand at a time, or that many images of many objects.
-_BATCH, _SHEETS = 256, 2
-_MAX_THREADS, _A_THREAD = 4, 32
+#: A shape on its way: as it was cut, as it was traced, or the cause of its being unusable.
+_Shape = Silhouette | Extracted | str
+
+#: So many inputs are read ahead, or that many images of many objects.
+_INPUTS_AHEAD, _SHEETS_AHEAD = 64, 2
+_PARTS_AHEAD = 4
+#: The parts, of `BATCH` shapes each, that a caller gets at a time.
+_PARTS_A_BATCH = 8
 _OUT_OF_MEMORY = "there is not enough memory to read and describe it"
 
 
@@ -35,30 +43,13 @@ def describe_dataset(
     An image that is cut into objects has an entry for each.
     """
 
-    def describe(shape: CutShape) -> Extracted:
-        return extract(shape.silhouette, extraction, needs)
+    def cut(entry: Entry, payload: bytes) -> list[tuple[Entry, Silhouette]]:
+        shapes = decode_all(payload, dataset.decoding).shapes
+        return list(zip(entries_of(entry, shapes), (s.silhouette for s in shapes), strict=True))
 
-    def read(source: tuple[Entry, bytes]) -> list[tuple[Entry, CutShape | Extracted | str]]:
-        shapes = decode_all(source[1], dataset.decoding).shapes
-        # A lone shape's mask is as large as its image, so it is described at once.
-        parts = shapes if len(shapes) > 1 else [describe(shapes[0])]
-        return list(zip(entries_of(source[0], shapes), parts, strict=True))
-
-    def finish(part: CutShape | Extracted | str) -> Extracted:
-        if isinstance(part, str):
-            raise UnusableShapeError(part)
-        return describe(part) if isinstance(part, CutShape) else part
-
-    size = _SHEETS if dataset.decoding.splits_images else _BATCH
-    for start in range(0, len(dataset.entries), size):
-        listed = dataset.entries[start : start + size]
-        outcomes = _attempts(read, list(zip(listed, dataset.payloads(listed), strict=True)))
-        found: list[tuple[Entry, CutShape | Extracted | str]] = []
-        for entry, outcome in zip(listed, outcomes, strict=True):
-            found += [(entry, outcome)] if isinstance(outcome, str) else outcome
-        for first in range(0, len(found), _BATCH):
-            entries, parts = zip(*found[first : first + _BATCH], strict=True)
-            yield list(entries), *_batch(finish, parts, extraction, needs)
+    inputs = zip(dataset.entries, dataset.payloads(dataset.entries), strict=True)
+    ahead = _SHEETS_AHEAD if dataset.decoding.splits_images else _INPUTS_AHEAD
+    return _described(inputs, cut, ahead, extraction, needs)
 
 
 def describe_all(
@@ -82,13 +73,13 @@ def _describe_arrays(
 ) -> tuple[Descriptors, Decoding]:
     settled = decoding_of(arrays, decoding)
 
-    def work(array: ArrayLike) -> Extracted:
-        return extract(silhouette_of(array, settled), extraction, needs)
+    def cut(name: str, array: ArrayLike) -> list[tuple[str, Silhouette]]:
+        return [(name, silhouette_of(array, settled))]
 
-    parts = []
-    for start in range(0, max(len(arrays), 1), _BATCH):
-        causes, part = _batch(work, arrays[start : start + _BATCH], extraction, needs)
-        _require_all([f"mask {start + place}" for place in range(len(causes))], causes)
+    inputs = ((f"mask {place}", array) for place, array in enumerate(arrays))
+    parts = [] if arrays else [Descriptors.of([], extraction, needs)]
+    for names, causes, part in _described(inputs, cut, _INPUTS_AHEAD, extraction, needs):
+        _require_all(names, causes)
         parts.append(part)
     return Descriptors.concatenate(parts), settled
 
@@ -114,43 +105,54 @@ def _describe_files(
     return Descriptors.concatenate(parts).take([rows[file] for file in files]), settled
 
 
-def _batch[Item](
-    work: Callable[[Item], Extracted], items: Sequence[Item], extraction: Extraction, needs: Needs
-) -> tuple[list[str | None], Descriptors]:
-    outcomes = _attempts(work, items)
-    usable = [each for each in outcomes if not isinstance(each, str)]
-    causes = [each if isinstance(each, str) else None for each in outcomes]
-    some = [usable[start : start + _A_THREAD] for start in range(0, len(usable) or 1, _A_THREAD)]
+def _described[Name, Content](
+    inputs: Iterable[tuple[Name, Content]],
+    cut: Callable[[Name, Content], list[tuple[Name, Silhouette]]],
+    ahead: int,
+    extraction: Extraction,
+    needs: Needs,
+) -> Iterator[tuple[list[Name], list[str | None], Descriptors]]:
+    """Some threads cut the inputs while others compute features, which hardly needs the GIL."""
+
+    def traced(shape: _Shape, is_alone: bool) -> Extracted | str:
+        if not isinstance(shape, Silhouette):
+            return shape
+        return _attempt(partial(extract, shape, extraction, needs), is_alone)
+
+    def read(source: tuple[Name, Content], is_alone: bool = False) -> list[tuple[Name, _Shape]]:
+        found = _attempt(partial(cut, *source), is_alone)
+        if isinstance(found, str):
+            return [(source[0], found)]
+        # A lone shape's mask is as large as its image, so it is traced at once.
+        return [(name, traced(s, is_alone) if len(found) == 1 else s) for name, s in found]
+
+    def describe(
+        shapes: Sequence[tuple[Name, _Shape]], is_alone: bool = False
+    ) -> tuple[list[tuple[Name, str | None]], Descriptors]:
+        found = [(name, traced(shape, is_alone)) for name, shape in shapes]
+        usable = [shape for _, shape in found if not isinstance(shape, str)]
+        causes = [(name, shape if isinstance(shape, str) else None) for name, shape in found]
+        return causes, Descriptors.of(usable, extraction, needs)
+
     with thread_pool() as pool:
-        parts = list(pool.map(lambda shapes: Descriptors.of(shapes, extraction, needs), some))
-    return causes, Descriptors.concatenate(parts)
+        shapes = in_order(pool, read, inputs, ahead, partial(read, is_alone=True))
+        portions = batched(chain.from_iterable(shapes), BATCH, strict=False)
+        parts = in_order(pool, describe, portions, _PARTS_AHEAD, partial(describe, is_alone=True))
+        for some in batched(parts, _PARTS_A_BATCH, strict=False):
+            names, causes = zip(*(pair for pairs, _ in some for pair in pairs), strict=True)
+            yield list(names), list(causes), Descriptors.concatenate([table for _, table in some])
 
 
-def _attempts[Item, Result](
-    work: Callable[[Item], Result], items: Sequence[Item]
-) -> list[Result | str]:
-    """Return the result for each item, or the cause of its being unusable."""
-
-    def attempt(item: Item) -> Result | str:
-        try:
-            return work(item)
-        except UnusableShapeError as error:
-            return str(error)
-        except MemoryError:
-            return _OUT_OF_MEMORY
-
-    with thread_pool() as pool:
-        outcomes = list(pool.map(attempt, items))
-    for place, outcome in enumerate(outcomes):
-        if outcome is _OUT_OF_MEMORY:  # The shapes beside it may have taken the memory.
-            outcomes[place] = attempt(items[place])
-    return outcomes
-
-
-def thread_pool() -> ThreadPoolExecutor:
-    """Return the threads for work in the calling process."""
-    # Decoding and the kernels release the GIL, and threads, unlike forks, suit any caller.
-    return ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS))
+def _attempt[Result](work: Callable[[], Result], is_alone: bool) -> Result | str:
+    """Return the result, or the cause of the shape's being unusable."""
+    try:
+        return work()
+    except UnusableShapeError as error:
+        return str(error)
+    except MemoryError:
+        if not is_alone:
+            raise
+        return _OUT_OF_MEMORY
 
 
 def _require_all(names: Sequence[str], causes: Sequence[str | None]) -> None:

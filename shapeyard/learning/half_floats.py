@@ -1,4 +1,4 @@
-"""Reading float16 tables as float32, which NumPy is slow to do."""
+"""Converting tables between float16 and float32, which NumPy is slow to do."""
 
 import numpy as np
 
@@ -23,6 +23,23 @@ def widened(
     points = np.empty((len(rows), len(columns)), np.float32)
     _widen(bits, _HALVES, rows, columns.astype(np.uint32), mean, factors, points)
     return points
+
+
+def narrow(values: Array, out: Array) -> None:
+    """Round values into the contiguous float16 array ``out``, as `astype` would."""
+    _narrow(np.ascontiguousarray(values, np.float32).ravel(), out.view(np.uint16).ravel())
+
+
+@kernel()
+def _narrow(values: Array, halves: Array) -> None:
+    for n in range(len(values)):
+        size = np.float32(min(np.float32(2**16), abs(values[n])))
+        # Adding this power of two rounds the sum to the digits that a half has at that size.
+        power = np.int32(max(size.view(np.int32) & 0x7F800000, (127 - 14) << 23) + (13 << 23))
+        digits = np.float32(size + power.view(np.float32)).view(np.int32) - power
+        sign = np.float32(values[n]).view(np.int32) >> 16 & 0x8000
+        not_a_number = 0x7E00 * (values[n] != values[n])
+        halves[n] = sign | not_a_number | (digits + ((power - (126 << 23)) >> 13))
 
 
 @kernel()

@@ -10,7 +10,7 @@ from skimage.measure import euler_number
 from shapeyard import describe
 from shapeyard.datasets.synthetic import figure_mask
 from shapeyard.geometry import medial_axis
-from shapeyard.geometry.distance_transform import distance_transform
+from shapeyard.geometry.distance_transform import distance_transform, runs_of
 from shapeyard.geometry.drawing import draw_body
 from tests.shapes import disc, drawn, masks
 
@@ -31,7 +31,7 @@ def topology(image):
 def test_the_distance_transform_is_exact_and_names_a_nearest_contour_pixel(mask):
     mask = np.pad(mask, 1)
     numbered = np.arange(mask.size, dtype=np.uint16).reshape(mask.shape)
-    radii, nearest = distance_transform(mask, numbered)
+    radii, nearest = distance_transform(mask, runs_of(mask), numbered)
     np.testing.assert_allclose(radii, ndimage.distance_transform_edt(mask), rtol=1e-6)
     assert (radii.ravel()[nearest[mask]] == 1).all()
     away = np.hypot(*(np.argwhere(mask).T - np.divmod(nearest[mask], mask.shape[1])))

@@ -72,14 +72,16 @@ def cut(shown: ForegroundMask, decoding: Decoding) -> Cut:
 
 
 def _whole(inventory: Inventory, item: str = "") -> Cut:
-    shown, pieces = inventory.shown, inventory.pieces
-    specks = int(np.count_nonzero(inventory.kept & ~inventory.cards & ~pieces))
-    left_out = inventory.left_out + Counter({SPECK: specks, CARD: int(inventory.cards.sum())})
-    mask = shown.mask if pieces.all() else inventory.components.mask_of(pieces)
+    shown, mask, left_out = inventory.shown, inventory.shown.mask, +inventory.left_out
+    if len(inventory.components) > 1:
+        pieces = inventory.pieces
+        specks = int(np.count_nonzero(inventory.kept & ~inventory.cards & ~pieces))
+        left_out += Counter({SPECK: specks, CARD: int(inventory.cards.sum())})
+        mask = mask if pieces.all() else inventory.components.mask_of(pieces)
     silhouette = Silhouette(
         mask,
         shown.origin,
-        touches_frame=bool(mask[*shown.beside_strips.T].any()),
+        touches_frame=len(shown.beside_strips) > 0 and bool(mask[*shown.beside_strips.T].any()),
         specks_dropped=left_out[SPECK],
     )
     return Cut([CutShape(item, silhouette)], left_out, shown)

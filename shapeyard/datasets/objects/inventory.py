@@ -92,7 +92,7 @@ class Inventory:
         pieces, areas = self.kept & ~self.cards, self.components.areas
         for card in np.flatnonzero(self.cards).tolist():
             pieces &= marks.gaps_from(self.components, card) >= 0  # What is printed on it.
-        if self.shown.contrast is None or self._min_area is not None or len(areas) == 1:
+        if self.shown.contrast is None or self._min_area is not None:
             return np.asarray(pieces)
         largest = int(np.where(pieces, areas, 0).argmax())
         large = areas >= least_piece_area(self.components, largest)

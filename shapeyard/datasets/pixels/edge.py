@@ -51,10 +51,11 @@ def drawing_within_edge(planes: list[Array], light: Array) -> Drawing | None:
 def _depth(lines: Array, corner: int) -> int:
     """Return how many of the first lines are an edge. The corners may belong to other edges."""
     band = lines[: int(_DEPTH * len(lines)) + 1, corner : len(lines.T) - corner]
-    first, last = (np.count_nonzero(band[at]) / len(band.T) for at in (0, -1))
-    if (first > 0.5) == (last > 0.5):
+    half = band.shape[1] // 2
+    is_light = np.count_nonzero(band[0]) > half
+    if is_light == (np.count_nonzero(band[-1]) > half):
         return 0
-    covered = np.mean(band == (first > 0.5), axis=1)
+    covered = np.mean(band == is_light, axis=1)
     clean = np.flatnonzero(covered <= _DUST)
     if covered[0] < _COVER or not clean.size:
         return 0

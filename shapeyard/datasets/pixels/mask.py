@@ -17,6 +17,7 @@ from shapeyard.datasets.pixels.strips import clear_strips
 from shapeyard.datasets.pixels.threshold import (
     brightness,
     is_mask,
+    lighter_of_two,
     lighter_side,
     separation,
 )
@@ -35,6 +36,8 @@ _SAMPLE_PIXELS = 2**19
 
 def mask_of(raster: Raster, decoding: Decoding) -> ForegroundMask:
     """Return what stands out from the ground, or raise `UnusableShapeError` with the cause."""
+    if (light := _plain_mask(raster)) is not None and decoding.cutting.threshold is None:
+        return _side_of(raster.planes, light, decoding)
     if found := as_label_image(raster):
         if decoding.merge_instances:
             return ForegroundMask(found.regions.foreground)
@@ -60,6 +63,16 @@ def mask_of(raster: Raster, decoding: Decoding) -> ForegroundMask:
         origin = rows.start, columns.start
     shown = _foreground_of(planes, decoding)
     return shown._replace(origin=(origin[0] + shown.origin[0], origin[1] + shown.origin[1]))
+
+
+def _plain_mask(raster: Raster) -> Array | None:
+    """Most images are two stored values and nothing else. Return the lighter side of such a one."""
+    numbers, planes = raster.numbers, raster.planes
+    if numbers is None or len(planes) > 1 or raster.alpha is not None or raster.doubt:
+        return None
+    if numbers is not planes[0] and lighter_of_two(numbers) is None:
+        return None
+    return lighter_of_two(planes[0])
 
 
 def _foreground_of(planes: list[Array], decoding: Decoding) -> ForegroundMask:
@@ -113,7 +126,10 @@ def _of_photograph(planes: list[Array], decoding: Decoding) -> ForegroundMask:
 
 def _split_in_two(planes: list[Array], decoding: Decoding) -> ForegroundMask:
     """Split at one level for the whole image, and take the side that is the shape."""
-    light = lighter_side(planes)
+    return _side_of(planes, lighter_side(planes), decoding)
+
+
+def _side_of(planes: list[Array], light: Array, decoding: Decoding) -> ForegroundMask:
     drawing = drawing_within_edge(planes, light)
     if drawing and fits_the_set(drawing, decoding):
         return ForegroundMask(drawing.mask, drawing.origin)

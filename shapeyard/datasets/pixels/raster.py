@@ -59,7 +59,7 @@ def from_samples(samples: Samples) -> Raster:
     raster = _shown(_channels(values), masked)
     if samples.inverted:
         raster = replace(raster, planes=[_inverted(plane) for plane in raster.planes])
-    return replace(raster, lossy=samples.lossy)
+    return replace(raster, lossy=True) if samples.lossy else raster
 
 
 def _channels(values: Array) -> list[Array]:

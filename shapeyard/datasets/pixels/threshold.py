@@ -42,6 +42,15 @@ def lighter_side(planes: list[Array]) -> Array:
     return sides[int(lightness[1] > lightness[0])]
 
 
+def lighter_of_two(plane: Array) -> Array | None:
+    """Return the lighter side of a plane of exactly two whole numbers, and None for any other."""
+    if plane.dtype.kind == "f":
+        return None
+    light: Array = plane == plane.max()
+    lit = np.count_nonzero(light)
+    return light if lit + np.count_nonzero(plane == plane.min()) == plane.size else None
+
+
 def in_eight_bits(planes: list[Array]) -> list[Array]:
     """Stretch planes together over 8 bits, so that every depth of one picture is cut alike."""
     if len(planes) > 1 and planes[0].dtype == np.uint8:

@@ -55,6 +55,10 @@ class DamagedCopies(Table):
     #: The numbers of `COPY_BLOCKS`.
     features: Array
 
+    def of_rows(self, rows: Array) -> DamagedCopies:
+        """Return the copies of these shapes."""
+        return self.take(np.flatnonzero(np.isin(self.rows, rows)))
+
 
 class Order(NamedTuple):
     """Some shapes, each with the first of `_KINDS` that it suffers, and how many it suffers."""

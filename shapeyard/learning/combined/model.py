@@ -90,15 +90,13 @@ class CombinedModel(KernelRegression, Classifier):
 
     @classmethod
     def assemble(cls, fit: Fit) -> Self:
-        training, whole = fit.training, fit.result(ANCHOR)
+        training = fit.training
+        # A pool may make the copies meanwhile, and BLAS's own threads would only be in its way.
+        with ridge.one_thread():
+            damaged, whole = fit.results(DAMAGE), fit.result(ANCHOR)
+            copies = DamagedCopies.concatenate([some.of_rows(training.rows) for some in damaged])
         if len(training.rows) > MAX_REFERENCES:
             whole = _on_all_shapes(whole, training, reduce(add, fit.results(ACCUMULATE)))
-        copies = DamagedCopies.concatenate(
-            [
-                some.take(np.flatnonzero(np.isin(some.rows, training.rows)))
-                for some in fit.results(DAMAGE)
-            ]
-        )
         state = {field.name: getattr(whole, field.name) for field in fields(KernelRegression)}
         return cls(**state, experts=DamageExperts.fit(training, whole, copies))
 

@@ -1,9 +1,12 @@
 """Kernel ridge regression on class indicators, with its held-out scores in closed form."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Self
+from importlib import import_module
+from typing import Self, cast
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from shapeyard.ragged import Array
 
@@ -16,6 +19,12 @@ RIDGE = 0.005
 
 def gaussian(squared: Array, gamma: float = GAMMA) -> Array:
     return np.exp(-gamma * squared).astype(np.float64)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keep the BLAS of NumPy and that of SciPy, which must be loaded for this, to one thread."""
+    import_module("scipy.linalg")
+    return cast(AbstractContextManager[object], threadpool_limits(1, "blas"))
 
 
 def targets(labels: Array, classes: int) -> Array:

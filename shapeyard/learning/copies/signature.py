@@ -144,20 +144,35 @@ def _integrate(starts: Array, codes: Array, offsets: Array, sums: Array) -> floa
     radius = math.sqrt(max(spread / area - centre.real**2 - centre.imag**2, 0.25))
 
     rows, columns, scale = _RADIAL_BINS, _ANGULAR_BINS, 1 / radius
+    before, angle = 0j, 0.0
     for outline in range(len(starts)):
         here = (_start(starts, outline) - centre) * scale
         for code in codes[offsets[outline] : offsets[outline + 1]]:
             there = here + COMPLEX_STEPS[code] * scale
             middle, triangle = (here + there) * 0.5, (here.conjugate() * there).imag / 2
-            out = min(math.sqrt(middle.real**2 + middle.imag**2) / _FARTHEST, 0.9999) * (rows - 1)
-            around = (math.atan2(middle.imag, middle.real) / math.tau + 1) * columns
-            row, column = int(out), int(around)
+            angle = _angle_of(middle, before, angle)
+            distance = math.sqrt(middle.real**2 + middle.imag**2)
+            out = min(distance * (1 / _FARTHEST), 0.9999) * (rows - 1)
+            around = angle * (columns / math.tau)
+            row, column = int(out), math.floor(around)
             for i, radial in ((row, row + 1 - out), (row + 1, out - row)):
                 for j, angular in ((column, column + 1 - around), (column + 1, around - column)):
-                    sums[0, i, j % columns] += radial * angular * triangle
-                    sums[1, i, j % columns] += radial * angular * 0.5 * scale * scale
-            here = there
+                    ring, ray = np.uint64(i), np.uint64(j) % np.uint64(columns)
+                    sums[0, ring, ray] += np.float32(radial * angular * triangle)
+                    sums[1, ring, ray] += np.float32(radial * angular * (0.5 * scale * scale))
+            here, before = there, middle
     return radius
+
+
+@kernel(inline="always")
+def _angle_of(point: complex, before: complex, angle_before: float) -> float:
+    """For the small turn from the point before, a series is quicker than the arctangent."""
+    turn = point * before.conjugate()
+    if abs(turn.imag) >= 0.15 * turn.real:
+        return math.atan2(point.imag, point.real)
+    slope = turn.imag / turn.real
+    square = slope * slope
+    return angle_before + slope * (1 - square * (1 / 3 - square * (1 / 5 - square * (1 / 7))))
 
 
 @kernel()

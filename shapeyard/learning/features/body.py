@@ -14,6 +14,8 @@ _STEPS = (4, 10, 24, 50)
 _SCALES = (1 / 400, *(step / _POINTS / 6 for step in _STEPS))
 # In units of the shape's size: keeps a point's next neighbours from counting as the far side.
 _NEAR = 0.02
+_FLATTEST_BEND = 1e-3
+_NO_HIT = 2**31 - 1
 
 
 class Thicknesses:
@@ -23,13 +25,16 @@ class Thicknesses:
         points = contours.points(_SCALES[:1], _POINTS)[:, 0]
         self._angles = contours.angles(_SCALES, _POINTS)
         radians = self._angles[:, 0] * math.tau
-        probes = np.stack([points.real, points.imag, np.cos(radians), np.sin(radians)], axis=1)
-        found = np.empty((len(points), 3, _POINTS), np.float32)
-        found[:, 0], found[:, 1], found[:, 2] = 1e-3, np.inf, np.arange(_POINTS)
-        _probe(probes, found)
-        bends, depths, hits = found.transpose(1, 0, 2)
-        self._discs, self._rays = 0.5 / bends, np.where(depths < np.inf, depths, 0)
-        self._hits = hits.astype(np.int64)
+        closed = np.concatenate([points, points[:, :1]], axis=1)
+        self._discs, self._rays = np.empty((2, *points.shape), np.float32)
+        self._hits = np.empty(points.shape, np.int64)
+        x, y, cosines, sines = (
+            closed.real.copy(),
+            closed.imag.copy(),
+            np.cos(radians),
+            np.sin(radians),
+        )
+        _probe(x, y, cosines, sines, self._discs, self._rays, self._hits)
 
     def along_contour(self) -> Array:
         """Count the discs at both ends of a stretch, and the turn between them."""
@@ -46,26 +51,35 @@ class Thicknesses:
         return flattened(histograms((12, 6, 7), *np.sqrt([self._rays / 2.8, 4 * tilt, 2 * apart])))
 
 
-@kernel()
-def _probe(probes: Array, found: Array) -> None:
-    """From each point's x, y, cosine and sine, find its sharpest bend, and its ray's depth and hit.
+@kernel(fastmath={"contract"})
+def _probe(
+    x: Array, y: Array, cosines: Array, sines: Array, discs: Array, rays: Array, hits: Array
+) -> None:
+    """Find each point's disc, and its ray's length and hit. ``x`` and ``y`` close the contour.
 
-    The inner loop runs over the probing points, so that it vectorises.
+    Positive floats order as their bits do, and a search among integers vectorises. The number of
+    the point that is hit takes the place of a depth's last digits.
     """
-    near = np.float32(_NEAR)
-    for shape in range(len(probes)):
-        own, best = probes[shape], found[shape]
-        for other in range(_POINTS):
-            x, y = own[0, other], own[1, other]
-            next_x, next_y = own[0, (other + 1) % _POINTS], own[1, (other + 1) % _POINTS]
-            for point in range(own.shape[1]):
-                x0, y0, c, s = own[0, point], own[1, point], own[2, point], own[3, point]
-                dx, dy = x - x0, y - y0
+    near, number = np.float32(_NEAR), np.int32(_POINTS - 1)
+    for shape in range(len(x)):
+        for point in range(_POINTS):
+            x0, y0, c, s = (
+                x[shape, point],
+                y[shape, point],
+                cosines[shape, point],
+                sines[shape, point],
+            )
+            sharpest, nearest = np.float32(_FLATTEST_BEND).view(np.int32), np.int32(_NO_HIT)
+            for other in range(cosines.shape[1]):
+                dx, dy = x[shape, other] - x0, y[shape, other] - y0
                 inward, side = dy * c - dx * s, dx * c + dy * s
-                next_side = (next_x - x0) * c + (next_y - y0) * s
+                next_side = (x[shape, other + 1] - x0) * c + (y[shape, other + 1] - y0) * s
                 # Half the curvature of the tangent disc through the other point.
-                best[0, point] = max(best[0, point], inward / (dx * dx + dy * dy + near * near))
-                depth, hit = best[1, point], best[2, point]
-                nearer = (side * next_side < 0) & (inward > near / np.float32(2)) & (inward < depth)
-                best[1, point] = inward if nearer else depth
-                best[2, point] = np.float32(other) if nearer else hit
+                bend = np.float32(inward / (dx * dx + dy * dy + near * near))
+                sharpest = max(sharpest, bend.view(np.int32))
+                misses = (side * next_side >= 0) | (inward <= near / np.float32(2))
+                depth = np.float32(inward).view(np.int32) & (_NO_HIT ^ number) | other
+                nearest = min(nearest, np.int32(depth | _NO_HIT * misses))
+            hit = hits[shape, point] = point if nearest == _NO_HIT else nearest & number
+            discs[shape, point] = 0.5 / np.int32(sharpest).view(np.float32)
+            rays[shape, point] = (y[shape, hit] - y0) * c - (x[shape, hit] - x0) * s

@@ -95,7 +95,8 @@ class Contours:
     def _filtered(self, filters: Array) -> Array:
         half = filters.shape[1] // 2
         spectra = np.concatenate([self._spectra[:, :half], self._spectra[:, -half:]], axis=1)
-        return np.fft.ifft(spectra[:, None] * filters)
+        filtered = spectra[:, None] * filters
+        return np.fft.ifft(filtered, out=filtered)
 
 
 def turns(vectors: Array) -> Array:

@@ -42,8 +42,21 @@ def _bridges(chains: list[Array], number: int, reach: float) -> Array:
     from scipy.spatial import KDTree
 
     own, others = chains[number], np.concatenate(chains[:number] + chains[number + 1 :])
-    gaps, nearest = KDTree(others).query(own, distance_upper_bound=reach)
+    if len(own := _near_the_box(own, others, reach)):
+        others = _near_the_box(others, own, reach)
+    if not (len(own) and len(others)):
+        return np.empty((0, 2, 2), own.dtype)
+    tree = KDTree(others, leafsize=32, balanced_tree=False, compact_nodes=False)
+    gaps, nearest = tree.query(own, distance_upper_bound=reach)
     facing = np.isfinite(gaps)
     if facing.any():  # Where the two sides part, the crack has ended.
         facing &= gaps <= np.percentile(gaps[facing], 30) + 1.5
     return np.stack([own[facing], others[nearest[facing]]], axis=1)
+
+
+def _near_the_box(points: Array, others: Array, reach: float) -> Array:
+    """Return the points that lie within ``reach`` of the box round the others."""
+    for axis in (0, 1):
+        low, high = others[:, axis].min() - reach, others[:, axis].max() + reach
+        points = points[(points[:, axis] >= low) & (points[:, axis] <= high)]
+    return points

@@ -46,12 +46,13 @@ class Margins:
     def rhythm(self) -> Array:
         """Count three bends in a row."""
         bends = self._bending(reach=2, soft=0.06)
-        return flattened(folded(histograms((7, 7, 7), bends, *_either_side(bends, 4))))
+        before, after = (ahead(bends, [way * step for step in _BEND_STEPS]) for way in (-4, 4))
+        return flattened(folded(histograms((7, 7, 7), bends, before, after)))
 
     def _bending(self, reach: int, soft: float) -> Array:
         """Return bends from 0 (concave) to 1, resolved finest within ``soft`` turns of none."""
-        before, bends = _either_side(self._angles, reach)
-        _exp_arcsinh_of_turn(before.ravel(), bends.ravel(), np.float32(soft))
+        bends = np.empty_like(self._angles)
+        _exp_arcsinh_of_turns(self._angles, reach * np.array(_BEND_STEPS), np.float32(soft), bends)
         np.log(bends, out=bends)
         bends *= 0.5 / math.asinh(0.42 / soft)
         bends += 0.5
@@ -87,16 +88,20 @@ def _counted(rows: int, columns: int, y: Array, z: Array) -> Array:
     return flattened(histograms((1, rows, columns), y, y, z))
 
 
-def _either_side(values: Array, reach: int) -> tuple[Array, Array]:
-    """Return the values that lie ``reach`` of each scale's steps behind, and as far ahead."""
-    before, after = ([way * reach * step for step in _BEND_STEPS] for way in (-1, 1))
-    return ahead(values, before), ahead(values, after)
-
-
 @kernel()
-def _exp_arcsinh_of_turn(before: Array, after: Array, soft: np.float32) -> None:
-    """Replaces ``after``. NumPy's logarithm is vectorised, and neither its arcsinh nor Numba's."""
-    for n in range(len(after)):
-        turn = after[n] - before[n]
-        turn = (turn - np.rint(turn)) / soft
-        after[n] = turn + np.sqrt(turn * turn + np.float32(1))
+def _exp_arcsinh_of_turns(angles: Array, steps: Array, soft: np.float32, out: Array) -> None:
+    """Take each turn from so many ``steps`` behind to as many ahead, round the closed contour.
+
+    NumPy's logarithm is vectorised, and neither its arcsinh nor Numba's.
+    """
+    count = angles.shape[2]
+    for shape in range(len(angles)):
+        for scale, step in enumerate(steps):
+            own = angles[shape, scale]
+            for first, stop in ((0, step), (step, count - step), (count - step, count)):
+                before, after = own[(first - step) % count :], own[(first + step) % count :]
+                found = out[shape, scale, first:stop]
+                for n in range(len(found)):
+                    turn = after[n] - before[n]
+                    turn = (turn - np.rint(turn)) / soft
+                    found[n] = turn + np.sqrt(turn * turn + np.float32(1))
