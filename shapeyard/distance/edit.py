@@ -3,7 +3,9 @@
 A direction is a real number from 0 up to 8, and NaN stands for the undefined direction "?".
 """
 
+import math
 from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate
 from statistics import median
 from typing import Any
@@ -52,7 +54,7 @@ def _matrix(few: Ragged, many: Ragged, unknown_cost: float) -> Array:
     """Targets fill the vectors, so ``many`` are the targets, but for any of outstanding length."""
     lengths = many.lengths
     if len(few) < 4 or not (long := lengths > 8 * median(lengths.tolist()) + LANES).any():
-        return Targets(many).distances(few, unknown_cost)
+        return Targets(many, most_abreast=len(few)).distances(few, unknown_cost)
     out = np.empty((len(few), len(many)))
     out[:, ~long] = Targets(many.take(np.flatnonzero(~long))).distances(few, unknown_cost)
     out[:, long] = Targets(few).distances(many.take(np.flatnonzero(long)), unknown_cost).T
@@ -60,19 +62,23 @@ def _matrix(few: Ragged, many: Ragged, unknown_cost: float) -> Array:
 
 
 class Targets:
-    """Valid direction strings, laid out once to be compared with any number of queries."""
+    """Valid direction strings, laid out once to be compared with any number of queries.
 
-    def __init__(self, strings: Ragged) -> None:
-        symbols, lengths = _symbols(strings.values), strings.lengths
-        self._order = np.argsort(-lengths, kind="stable")
-        self._lengths = lengths[self._order]
-        self._first = _groups(self._lengths.tolist())
-        widths = np.where(self._first[1:] - self._first[:-1] == 1, 1, LANES)
-        sizes = (self._lengths[self._first[:-1]] * widths + LANES - 1) // LANES * LANES
-        ends = sizes.cumsum()
-        self._places = ends - sizes
-        self._widest = int(sizes.max(initial=0))
-        self._packed = _aligned_rows(2, int(sizes.sum()))
+    A few strings leave lanes to spare. They are then repeated, so that up to ``most_abreast``
+    queries go side by side.
+    """
+
+    def __init__(self, strings: Ragged, most_abreast: int = 1) -> None:
+        symbols, lengths, self._count = _symbols(strings.values), strings.lengths, len(strings)
+        order = (-lengths).argsort(kind="stable")
+        first, sizes = _groups(lengths[order].tolist())
+        is_one_group = len(sizes) == 1 and len(strings) > 1
+        abreast = max(min(LANES // len(strings), most_abreast), 1) if is_one_group else 1
+        self._order, self._owned = order.repeat(abreast), _owned_lanes(abreast)
+        self._lengths, self._first = lengths[self._order], np.array(first) * abreast
+        self._places = np.array([0, *accumulate(sizes)])
+        self._widest = max(sizes, default=0)
+        self._packed = _aligned_rows(2, sum(sizes))
         self._any_unknown = bool(symbols.min(initial=0) == UNKNOWN)
         starts = strings.offsets[self._order]
         pack(symbols, starts, self._lengths, self._first, self._places, self._packed)
@@ -84,10 +90,12 @@ class Targets:
 
         With ``nearest_only``, which is faster, all but the least of each row are infinite.
         """
-        out = np.full((len(queries), len(self._order)), np.inf)
+        out, offsets = np.full((len(queries), self._count), np.inf), queries.offsets
+        rows = (-queries.lengths).argsort(kind="stable")
         fill_distances(
             _symbols(queries.values),
-            queries.offsets,
+            np.array([offsets[rows], offsets[1:][rows], rows]).T.copy(),
+            self._owned,
             self._lengths,
             self._first,
             self._places,
@@ -105,18 +113,25 @@ class Targets:
         return out
 
 
-def _groups(lengths: list[int]) -> Array:
-    """Where each group of targets begins, given their falling lengths.
+def _groups(lengths: list[int]) -> tuple[list[int], list[int]]:
+    """Given the targets' falling lengths, return where each group begins, and its size in bytes.
 
     Targets side by side all take as long as the longest, so one that is much longer than the
     next few goes alone. Alone, it fills the lanes less well, as if it were 3 (n + 300) / 32 long.
     """
-    first = [0]
+    first, sizes = [0], []
     while (begin := first[-1]) < len(lengths):
         group = lengths[begin : begin + LANES]
-        alone = 3 * (sum(group) + 300 * len(group)) < LANES * group[0]
+        alone = len(group) == 1 or 3 * (sum(group) + 300 * len(group)) < LANES * group[0]
         first.append(begin + (1 if alone else len(group)))
-    return np.array(first)
+        sizes.append(LANES * (math.ceil(group[0] / LANES) if alone else group[0]))
+    return first, sizes
+
+
+@cache
+def _owned_lanes(abreast: int) -> Array:
+    """Return a mask of lanes for each of so many queries, which take the lanes in turn."""
+    return (255 * (np.arange(LANES) % abreast == np.arange(abreast)[:, None])).astype("u1").ravel()
 
 
 def _aligned_rows(rows: int, length: int) -> Array:
@@ -129,7 +144,7 @@ def _aligned_rows(rows: int, length: int) -> Array:
 
 def _symbols(directions: Array) -> Array:
     if directions.dtype.kind != "f":
-        return directions.astype(np.int16) * GRID % 256
+        return directions.astype(np.int16) * GRID & 255
     steps = np.rint(directions * GRID)
     steps[steps == 256] = 0
     return np.asarray(np.fmax(steps, UNKNOWN, out=steps), np.int16)
@@ -140,7 +155,7 @@ def _checked(strings: Iterable[Any], name: str) -> Ragged:
     values = np.concatenate(rows) if rows else np.empty(0)
     joined = Ragged(values, np.array([0, *accumulate(map(len, rows))]))
     outside = (values < 0) | (values > 8)
-    if outside.any():
+    if np.count_nonzero(outside):
         at = outside.argmax()
         raise UnusableShapeError(
             f"{name}[{joined.owners[at]}] holds {values[at]:g}; "

@@ -104,10 +104,25 @@ def pack(
                 at += -1 if alone else LANES
 
 
+@kernel(forceinline=True)
+def _row(symbols: Array, queries: Array, owned: Array, i: int) -> tuple[Any, Any, Any]:
+    """Return symbol ``i`` of each lane's query, a mask of the "?", and one of those not ended."""
+    direction = unknown = present = _repeat(0)
+    for place in range(len(queries)):
+        at = queries[place, 0] + i
+        if at < queries[place, 1]:
+            lanes, symbol = _load(owned, place * LANES), symbols[np.uint64(at)]
+            direction = _where(lanes, _repeat(symbol), direction)
+            unknown = _where(lanes, _repeat(symbol >> 8), unknown)
+            present = _where(lanes, lanes, present)
+    return direction, unknown, present
+
+
 @kernel()
 def fill_distances(
     symbols: Array,
-    offsets: Array,
+    spans: Array,
+    owned: Array,
     lengths: Array,
     first: Array,
     places: Array,
@@ -120,10 +135,12 @@ def fill_distances(
     unit: float,
     out: Array,
 ) -> None:
-    """Write each query's distance to target ``t``, times ``unit``, to ``out[query, columns[t]]``.
+    """Write each query's distance to target ``t``, times ``unit``, to ``out[row, columns[t]]``.
 
-    Targets come longest first. With ``nearest_only``, a distance above the least of its row may
-    be overstated or left unwritten. ``work`` is four rows of scratch bytes.
+    ``spans`` has each query's start, stop and row. Queries and targets come longest first.
+    ``owned`` has a mask of lanes for each of the queries that go side by side, where a few targets
+    are repeated to fill the lanes. With ``nearest_only``, a distance above the least of its row
+    may be overstated or left unwritten. ``work`` is four rows of scratch bytes.
     """
     query, query_mask, down, across = work[0], work[1], work[2], work[3]
     targets, target_mask = packed[0], packed[1]
@@ -132,14 +149,15 @@ def fill_distances(
     for lane in range(LANES):
         tail[lane] = 255
     unknown = _repeat(unknown_gain)
-    groups = len(first) - 1
-    for row in range(len(offsets) - 1):
-        m = offsets[row + 1] - offsets[row]
-        masked = any_unknown
-        for i in range(m):
-            symbol = symbols[offsets[row] + i]
-            query[i], query_mask[i] = symbol, symbol >> 8
-            masked |= symbol == UNKNOWN
+    groups, abreast = len(first) - 1, len(owned) // LANES
+    for row in range(0, len(spans), abreast):
+        queries, masked = spans[row : row + abreast], any_unknown
+        m, least_m = queries[0, 1] - queries[0, 0], queries[-1, 1] - queries[-1, 0]
+        for place in range(len(queries) - 1, -1, -1):
+            for i in range(queries[place, 1] - queries[place, 0]):
+                symbol = symbols[queries[place, 0] + i]
+                query[i], query_mask[i] = symbol, symbol >> 8
+                masked |= symbol == UNKNOWN
         middle = 0
         while middle < groups - 1 and lengths[first[middle + 1] - 1] > m:
             middle += 1
@@ -187,22 +205,22 @@ def fill_distances(
                     left = max(0, i + (shortest - m - gaps) // 2 - 1) * LANES
                     right = min(n, i + (n - m + gaps) // 2 + 5) * LANES
                     u0 = u1 = u2 = u3 = _repeat(0)
-                    a0, a1 = _repeat(query[i]), _repeat(query[i + 1])
-                    a2, a3 = _repeat(query[i + 2]), _repeat(query[i + 3])
-                    if masked or m - i < 4:
+                    a0, mask0, present0 = _row(symbols, queries, owned, i)
+                    a1, mask1, present1 = _row(symbols, queries, owned, i + 1)
+                    if masked or least_m - i < 4:
                         # Two rows at once. A row past the end gains nothing, so changes nothing.
-                        mask0, mask1 = _repeat(query_mask[i]), _repeat(query_mask[i + 1])
-                        real = _repeat(255 if i + 1 < m else 0)
                         for j in range(left, right, LANES):
                             b, mask = _load(targets, at + j), _load(target_mask, at + j)
                             gain = _where(mask, unknown, _where(mask0, unknown, _gain(a0, b)))
-                            u0, v = _cell(gain, u0, _load(across, j))
+                            u0, v = _cell(_where(present0, gain, u2), u0, _load(across, j))
                             gain = _where(mask, unknown, _where(mask1, unknown, _gain(a1, b)))
-                            u1, v = _cell(_where(real, gain, u2), u1, v)
+                            u1, v = _cell(_where(present1, gain, u2), u1, v)
                             _store(across, j, v)
                         i += 2
                     else:
                         # Four rows at once stay in registers and hide each other's latency.
+                        a2 = _row(symbols, queries, owned, i + 2)[0]
+                        a3 = _row(symbols, queries, owned, i + 3)[0]
                         for j in range(left, right, LANES):
                             b = _load(targets, at + j)
                             u0, v = _cell(_gain(a0, b), u0, _load(across, j))
@@ -218,8 +236,10 @@ def fill_distances(
                     for j in range(shortest, lengths[begin + lane]):
                         totals[lane] += across[j * LANES + lane]
 
-            for lane in range(count):
-                distance = GAP * (m + lengths[begin + lane]) - np.int64(totals[lane])
-                out[row, columns[begin + lane]] = distance * unit
-                if nearest_only:
-                    ceiling = min(ceiling, distance)
+            for place in range(len(queries)):
+                start, stop, out_row = queries[place, 0], queries[place, 1], queries[place, 2]
+                for lane in range(place, count, abreast):
+                    distance = GAP * (stop - start + lengths[begin + lane]) - np.int64(totals[lane])
+                    out[out_row, columns[begin + lane]] = distance * unit
+                    if nearest_only:
+                        ceiling = min(ceiling, distance)

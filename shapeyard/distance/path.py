@@ -22,6 +22,8 @@ LANES = 32
 CUTOFF = 18.0
 # Stands in for 0, so that 0/0 comes out as 0 without a branch.
 _TINY = np.float32(1e-12)
+# Its reciprocal still fits a float32.
+_LEAST_SCALE = 1e-37
 #: The numbers of sums of consecutive radii in a block's box, and in each path's summary.
 _BOX_GROUPS, _SUMMARY_GROUPS = 10, 20
 #: Blocks whose bound is within this share of the cut-off of a query's least bound go first.
@@ -58,7 +60,7 @@ def path_distances(a: ArrayLike, b: ArrayLike) -> Array:
     if not all(0 <= bound < math.inf for bound in bounds):
         raise ValueError("radii must be finite and not negative")
     # The kernel multiplies three radii, so bring them near 1. A power of two changes no digit.
-    scale = 2.0 ** math.frexp(max(bounds))[1]
+    scale = 2.0 ** math.frexp(max(*bounds, _LEAST_SCALE))[1]
     distances = np.empty((len(a), len(b)), np.float32)
     lanes, blocks = np.empty(LANES, np.float32), _blocks(b[: _TILE * LANES], scale)
     _matrix(_rows(a, scale), b, scale, blocks, lanes, distances)
@@ -209,7 +211,7 @@ def _block_distances(_: Any, rows: Any, row: Any, blocks: Any, block: Any, out: 
 
 @kernel()
 def _interleave(paths: Array, factor: float, blocks: Array) -> None:
-    lanes = np.uint64(blocks.shape[2])
+    lanes, factor = np.uint64(blocks.shape[2]), paths.dtype.type(factor)
     for row in range(np.uint64(len(paths))):
         block, lane = row // lanes, row % lanes
         for sample in range(paths.shape[1]):

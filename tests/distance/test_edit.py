@@ -52,6 +52,7 @@ def test_distances_equal_the_plain_table(a, b, cost):
         ([3, 250], [4000, *range(60, 100)]),
         (range(5, 12), [4000, *range(60, 100)]),
         ([9000], [8000]),
+        ([130, 5, 33, 70, 71, 2, 64], range(20, 120, 10)),  # Three queries go side by side.
     ],
 )
 def test_whole_number_codes_agree_with_biopython(a_lengths, b_lengths):
