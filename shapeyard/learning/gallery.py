@@ -36,10 +36,12 @@ class Embedding:
     @classmethod
     def fit(cls, features: Array, view: Orientation, learning: Learning) -> Self:
         """Keep the directions in which the set varies much and neighbouring shapes vary little."""
+        from scipy.linalg import eigh
+
         scaling = Scaling.fit(features)
         points = scaling.apply(features, views.weights(view, learning.use_size))
-        values, vectors = np.linalg.eigh(points @ points.T)
         count = min(_PRINCIPAL_COMPONENTS, max(len(points) // 2, min(len(points), 8)))
+        values, vectors = eigh(points @ points.T, driver="evd")
         values, vectors = np.maximum(values[-count:], 1e-3), vectors[:, -count:]
         components = unit_length(vectors * np.sqrt(values))
         directions = np.diag(values**-0.25)[:, -_DIMENSIONS:]

@@ -19,25 +19,34 @@ def nearest_neighbours(points: Array, count: int, seed: int = 0) -> tuple[Array,
     A large set is cut into small leaves by random planes, several times over. A point is compared
     with those that share a leaf with it, so a few of its farther neighbours may be missed.
     """
+    points = np.ascontiguousarray(points, np.float32)
     everything, random = np.arange(len(points)), np.random.default_rng(seed)
     rows = np.full((len(points), min(count, len(points) - 1)), -1, np.int32)
     squares = np.full(rows.shape, np.inf, np.float32)
     trees, size = (1, MAX_EXACT) if len(points) <= MAX_EXACT else (_TREES, max(_LEAF, 4 * count))
     for _ in range(trees if rows.size else 0):
         for leaf in _leaves(points, everything, size, random):
-            near = points[leaf].astype(np.float32)
+            near = points[leaf]
             near -= near.mean(axis=0)  # Small distances lose less to rounding near the origin.
-            _keep_nearest(near @ near.T, np.einsum("ij,ij->i", near, near), leaf, rows, squares)
+            _keep_nearest(near @ near.T, squared_lengths(near), leaf, rows, squares)
     return rows, np.sqrt(squares)
 
 
 def squared_distances(a: Array, b: Array) -> Array:
     """Return the squared distance from each row of ``a`` to each row of ``b``."""
-    squares = a @ b.T
-    squares *= -2
-    squares += np.einsum("ij,ij->i", a, a)[:, None]
-    squares += np.einsum("ij,ij->i", b, b)
-    return np.asarray(np.maximum(squares, 0, out=squares))
+    return distances_from_products(a @ b.T, squared_lengths(a), squared_lengths(b))
+
+
+def squared_lengths(points: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", points, points))
+
+
+def distances_from_products(products: Array, rows: Array, columns: Array) -> Array:
+    """Turn the products of two sets of points into squared distances, given `squared_lengths`."""
+    products *= -2
+    products += rows[:, None]
+    products += columns
+    return np.asarray(np.maximum(products, 0, out=products))
 
 
 @kernel()
@@ -74,7 +83,21 @@ def _leaves(points: Array, rows: Array, size: int, random: np.random.Generator) 
     if len(rows) <= size:
         yield rows
         return
-    first, second = points[random.choice(rows, 2, replace=False)].astype(np.float32)
-    order = np.argpartition(points[rows] @ (first - second), len(rows) // 2)
-    for half in np.array_split(rows[order], 2):
-        yield from _leaves(points, np.sort(half), size, random)
+    first, second = points[random.choice(rows, 2, replace=False)]
+    places = np.empty(len(rows), np.float32)
+    _project(points, rows, first - second, places)
+    order = np.argpartition(places, len(rows) // 2)
+    is_first = np.zeros(len(rows), bool)
+    is_first[order[: (len(rows) + 1) // 2]] = True
+    for half in (rows[is_first], rows[~is_first]):
+        yield from _leaves(points, half, size, random)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _project(points: Array, rows: Array, direction: Array, places: Array) -> None:
+    """Write ``points[rows] @ direction``, with no copy of the rows."""
+    for place in range(len(rows)):
+        point, total = points[rows[place]], np.float32(0)
+        for n in range(len(direction)):
+            total += point[n] * direction[n]
+        places[place] = total

@@ -135,6 +135,7 @@ def anchored(training: Training, rows: Array) -> KernelRegression:
         nearness_weight=_NEARNESS_WEIGHT,
         turned=turned,
         hint=hint,
+        subspaces=None,
         findings=texts.encode(notes),
     )
 

@@ -15,6 +15,7 @@ from shapeyard.learning.combined import damage, mixing, ridge
 from shapeyard.learning.combined.anchoring import anchored
 from shapeyard.learning.combined.damage import DamagedCopies
 from shapeyard.learning.combined.experts import DamageExperts
+from shapeyard.learning.combined.narrowing import narrowed
 from shapeyard.learning.combined.regression import BATCH, KernelRegression
 from shapeyard.learning.combined.ridge import MAX_REFERENCES, NormalEquations, Solution
 from shapeyard.learning.combined.views import Scaling
@@ -38,10 +39,11 @@ _LEFT_OUT = (
 
 def _anchor(fit: Fit, _: None) -> KernelRegression:
     training, rows = fit.training, fit.training.rows
-    if len(rows) > MAX_REFERENCES:
-        rows = np.setdiff1d(rows, _calibration_rows(training))
-        rows = rows[balanced_sample(training.labels[rows], MAX_REFERENCES, training.learning.seed)]
-    return anchored(training, rows)
+    if len(rows) <= MAX_REFERENCES:
+        return anchored(training, rows)
+    rows = np.setdiff1d(rows, _calibration_rows(training))
+    rows = rows[balanced_sample(training.labels[rows], MAX_REFERENCES, training.learning.seed)]
+    return narrowed(anchored(training, rows), training, np.setdiff1d(training.rows, rows))
 
 
 def _blocks(training: Training) -> list[Array]:
@@ -82,7 +84,7 @@ class CombinedModel(KernelRegression, Classifier):
     description = "margin, thickness and layout together"
     needs = frozenset({Descriptor.FEATURES})
     reads_columns = True
-    version = 2
+    version = 3
     steps = DAMAGE, ANCHOR, ACCUMULATE
     tested_a_unit, left_out_a_unit = BATCH, 1_000_000
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,46 @@ from shapeyard.learning.combined.turned import TurnedShapes
 from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.confidence import Calibration, Evidence
 from shapeyard.learning.descriptors import Descriptors
-from shapeyard.learning.neighbours import squared_distances
+from shapeyard.learning.neighbours import (
+    distances_from_products,
+    squared_distances,
+    squared_lengths,
+)
 from shapeyard.learning.training import Training
 from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array, take_rows
 
 BATCH = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Subspaces:
+    """Orthonormal directions among the blocks that are blind to a turn, and among the others."""
+
+    blind: Annotated[Array, "float32[features, directions]"]
+    posed: Annotated[Array, "float32[features, directions]"]
+
+
+class Half(NamedTuple):
+    """The references in some of the blocks."""
+
+    weights: Array
+    #: Where there are ``directions``, the points' coordinates along those.
+    points: Array
+    #: The points' squared lengths, in all the blocks' features.
+    squares: Array
+    directions: Array | None
+
+    @classmethod
+    def of(cls, weights: Array, points: Array, directions: Array | None) -> Half:
+        along = points if directions is None else points @ directions
+        return cls(weights, along, squared_lengths(points), directions)
+
+    def squared_distances(self, queries: Array) -> Array:
+        along = queries if self.directions is None else queries @ self.directions
+        return distances_from_products(
+            along @ self.points.T, squared_lengths(queries), self.squares
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +83,8 @@ class KernelRegression:
     turned: TurnedShapes | None
     #: Settles close calls, where the view is blind to how the shapes lie.
     hint: PoseHint | None
+    #: Where a large set's shapes are compared with the references in a few directions only.
+    subspaces: Subspaces | None
     #: What training decided, in sentences.
     findings: Annotated[Array, "text[sentences]"]
 
@@ -57,11 +93,11 @@ class KernelRegression:
         return self.columns.beside(take_rows(shapes.features, rows), take_rows(shapes.cells, rows))
 
     def kernel(self, inputs: Array) -> Array:
-        return ridge.gaussian(add(*self._distances(inputs)), self.gamma)
+        return ridge.gaussian(add(*self.distances(inputs)), self.gamma)
 
     def evidence_of(self, inputs: Array, held_out: Array | None = None) -> Evidence:
         """Score the inputs. ``held_out`` stands in for the scores of the regression itself."""
-        blind, posed = self._distances(inputs)
+        blind, posed = self.distances(inputs)
         kernel = ridge.gaussian(blind + posed, self.gamma)
         scores = kernel @ self.coefficients if held_out is None else held_out
         if self.hint:
@@ -88,10 +124,10 @@ class KernelRegression:
     def noting(self, sentence: str) -> KernelRegression:
         return replace(self, findings=texts.encode([*texts.decode(self.findings), sentence]))
 
-    def _distances(self, inputs: Array) -> list[Array]:
+    def distances(self, inputs: Array) -> list[Array]:
+        """Return the squared distances to the references in each of the `halves`."""
         return [
-            squared_distances(self.scaling.apply(inputs, weights), points)
-            for weights, points in self._halves
+            half.squared_distances(self.scaling.apply(inputs, half.weights)) for half in self.halves
         ]
 
     @cached_property
@@ -100,11 +136,13 @@ class KernelRegression:
         return self.scaling.apply(self.references, self.hint.weights)
 
     @cached_property
-    def _halves(self) -> list[tuple[Array, Array]]:
-        """The weights and the references' points, for the blocks blind to a turn and the rest."""
+    def halves(self) -> list[Half]:
+        """The references in the blocks that are blind to a turn, and in the others."""
+        narrow = self.subspaces
+        directions = (narrow.blind, narrow.posed) if narrow else (None, None)
         return [
-            (weights, self.scaling.apply(self.references, weights))
-            for weights in views.blind_and_posed(self.weights)
+            Half.of(weights, self.scaling.apply(self.references, weights), own)
+            for weights, own in zip(views.blind_and_posed(self.weights), directions, strict=True)
         ]
 
 

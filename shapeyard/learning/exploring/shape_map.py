@@ -36,23 +36,26 @@ def map_coordinates(space: ShapeSpace) -> Array:
 
 @kernel()
 def _settle(places: Array, neighbours: Array, passes: int, state: np.uint64) -> None:
+    """A point's forces are all taken where it stands, so that none waits for the one before."""
     count, each = neighbours.shape
     for done in range(passes):
         rate = 1 - done / passes
         for point in range(count):
+            own_x, own_y, move_x, move_y = places[point, 0], places[point, 1], 0.0, 0.0
             for draw in range(1 + _PUSHES):
                 # Knuth's linear congruential generator, whose high bits are the random ones.
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                share = (state >> np.uint64(11)) / 2.0**53
+                share = np.int64(state >> np.uint64(11)) * 2.0**-53
                 # Squaring the share favours the nearer neighbours.
                 other = int(share * count) if draw else neighbours[point, int(share**2 * each)]
-                x, y = places[other, 0] - places[point, 0], places[other, 1] - places[point, 1]
+                x, y = places[other, 0] - own_x, places[other, 1] - own_y
                 square = x * x + y * y
-                # The pull fades at close range, which leaves room to draw a tight group's shapes.
-                force = -2 / (0.1 + square) if draw else 0.5 * square / (_ROOM + square)
-                force *= rate / (1 + square)
-                places[point, 0] += force * x
-                places[point, 1] += force * y
-                if not draw:
+                if draw:
+                    force = -2 * rate / ((0.1 + square) * (1 + square))
+                else:
+                    # The pull fades at close range, which leaves room for a tight group's shapes.
+                    force = 0.5 * rate * square / ((_ROOM + square) * (1 + square))
                     places[other, 0] -= force * x
                     places[other, 1] -= force * y
+                move_x, move_y = move_x + force * x, move_y + force * y
+            places[point, 0], places[point, 1] = own_x + move_x, own_y + move_y

@@ -27,6 +27,10 @@ from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.plan import Plan, Request, SetSize, Stage, Unit
 
 _MAX_BATCH_BYTES = 16 << 20
+#: Batches grow to each size, as long as there are that many of them. Each costs every later stage
+#: that reads them all some milliseconds.
+_BATCH_SIZES = ((24, 128), (64, 512), (512, 2048))
+_LEAST_BATCH = 8
 #: A guess, which only decides how finely the later stages are cut into units.
 _OBJECTS_PER_SHEET = 20
 #: What is stored of a typical shape, once in its shard and once in the result.
@@ -132,8 +136,9 @@ def _batches(intake: Intake, entries: list[Entry]) -> Iterator[Batch]:
 
 
 def _new_batches(dataset: Dataset, entries: list[Entry], offset: int) -> Iterator[Batch]:
-    """Cut the files into units that take about a second each, with work for every worker."""
-    size = max(min(len(entries) // 24, 128), min(len(entries) // 64, 512), 8)
+    """Cut the files into units that take a few seconds at most, with work for every worker."""
+    size = max(min(len(entries) // units, most) for units, most in _BATCH_SIZES)
+    size = max(size, _LEAST_BATCH)
     if dataset.decoding.splits_images:
         size = min(max(len(entries) // 200, 1), 8)
     first, payloads, held = 0, [], 0
