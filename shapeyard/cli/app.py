@@ -1,5 +1,6 @@
 """The `shapeyard` command: its subcommands, and errors as one line each."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -54,6 +55,7 @@ def main() -> None:
     """Run the command line."""
     # Tables on stdout are UTF-8, like those in files, whatever the locale.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # Listing a large set makes millions of objects, and no garbage.
     try:
         app()
     except (ShapeyardError, OSError) as error:

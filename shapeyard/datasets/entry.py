@@ -1,6 +1,6 @@
 """The rows of a dataset's listing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -52,12 +52,18 @@ class Entry:
     properties: Mapping[str, str] | None = field(default=None, compare=False)
     objects: tuple[ObjectRow, ...] = ()
 
-    def marked(self, label: str | None, group: str | None) -> Entry:
-        """Return it with this label and group, three times as fast as `dataclasses.replace`."""
+    def marked(
+        self, label: str | None, group: str | None, cells: Sequence[tuple[str, str]] = ()
+    ) -> Entry:
+        """Return it with this label and group, and with these further properties.
+
+        This is three times as fast as `dataclasses.replace`.
+        """
         place = self.file, self.position, self.region, self.content
+        properties = {**(self.properties or {}), **dict(cells)} if cells else self.properties
         return Entry(
             self.source, self.item, label, group, self.image, *place,
-            self.alias, self.properties, self.objects,
+            self.alias, properties, self.objects,
         )  # fmt: skip
 
 

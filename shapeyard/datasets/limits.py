@@ -48,7 +48,8 @@ class _Quiet:
                 self._stack.close()
 
 
-_QUIET = _Quiet()
+#: Holding it across many files spares each the cost of setting and resetting the filters.
+QUIET = _Quiet()
 
 
 @contextmanager
@@ -59,7 +60,7 @@ def blaming_the_file(what: str) -> Iterator[None]:
     Their warnings are about the same damage, or about sizes that `check_pixels` rules on.
     """
     try:
-        with _QUIET:
+        with QUIET:
             yield
     except ShapeyardError, MemoryError:
         raise

@@ -131,7 +131,8 @@ def _groups(lengths: list[int]) -> tuple[list[int], list[int]]:
 @cache
 def _owned_lanes(abreast: int) -> Array:
     """Return a mask of lanes for each of so many queries, which take the lanes in turn."""
-    return (255 * (np.arange(LANES) % abreast == np.arange(abreast)[:, None])).astype("u1").ravel()
+    is_own = np.arange(LANES) % abreast == np.arange(abreast)[:, None]
+    return np.where(is_own, 255, 0).astype(np.uint8).ravel()
 
 
 def _aligned_rows(rows: int, length: int) -> Array:

@@ -110,7 +110,7 @@ def _evolve(
 
     count = corners
     while count > 2 and (count > vertices or relevance[tree[1]] <= least_relevance):
-        gone = np.int64(tree[1])
+        gone = tree[1] + 0
         previous, following = before[gone], after[gone]
         after[previous], before[following] = following, previous
         count -= 1

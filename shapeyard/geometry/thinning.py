@@ -93,7 +93,7 @@ def _peel(state: Array, order: Array, moves: Array, removable: Array) -> int:
     while True:
         left = 0
         for i in range(count):
-            pixel = np.int64(order[i])
+            pixel = order[i] + 0
             while state[np.uint64(pixel)]:
                 pattern = _neighbours(state, pixel, width)
                 is_end = pattern & (pattern - 1) == 0

@@ -35,7 +35,8 @@ def _narrow(values: Array, halves: Array) -> None:
     for n in range(len(values)):
         size = np.float32(min(np.float32(2**16), abs(values[n])))
         # Adding this power of two rounds the sum to the digits that a half has at that size.
-        power = np.int32(max(size.view(np.int32) & 0x7F800000, (127 - 14) << 23) + (13 << 23))
+        exponent = max(int(size.view(np.int32)) >> 23, 127 - 14)
+        power = np.int32((exponent + 13) << 23)
         digits = np.float32(size + power.view(np.float32)).view(np.int32) - power
         sign = np.float32(values[n]).view(np.int32) >> 16 & 0x8000
         not_a_number = 0x7E00 * (values[n] != values[n])

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
+from shapeyard.compiled import kernel
 from shapeyard.learning.neighbours import nearest_neighbours
 from shapeyard.ragged import Array
 
@@ -48,12 +50,31 @@ def as_matrix(neighbours: Array, values: Array) -> csr_array:
 def smoothed(vectors: Array, graph: csr_array) -> Array:
     """Diffuse unit vectors along the graph, which draws each chain of similar shapes together."""
     scale = diags_array(1 / np.sqrt(graph.sum(axis=1) + np.float32(1e-12)))
-    spread = (_FROM_NEIGHBOURS * scale @ graph @ scale).astype(np.float32)
-    own, found = np.float32(1 - _FROM_NEIGHBOURS) * vectors, vectors
+    spread = (_FROM_NEIGHBOURS * scale @ graph @ scale).astype(np.float32).tocsr()
+    # In this order linked rows lie close together, and so mostly in the processor's cache.
+    order = reverse_cuthill_mckee(spread, symmetric_mode=True)
+    spread, vectors = spread[order][:, order], vectors[order].astype(np.float32, copy=False)
+    starts, others = spread.indptr.astype(np.int64), spread.indices.astype(np.uint32)
+    found, spare = vectors.copy(), np.empty_like(vectors)
     for _ in range(_SMOOTHING_STEPS):
-        found = spread @ found
-        found += own
-    return unit_length(found)
+        _diffuse(starts, others, spread.data, vectors, found, spare)
+        found, spare = spare, found
+    spare[order] = found
+    return unit_length(spare)
+
+
+@kernel(fastmath={"contract"})
+def _diffuse(
+    starts: Array, others: Array, weights: Array, own: Array, before: Array, after: Array
+) -> None:
+    """SciPy's product of a sparse and a dense matrix does not vectorise."""
+    for row in range(len(own)):
+        for n in range(own.shape[1]):
+            after[row, n] = np.float32(1 - _FROM_NEIGHBOURS) * own[row, n]
+        for link in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            other, weight = others[link], weights[link]
+            for n in range(own.shape[1]):
+                after[row, n] += weight * before[other, n]
 
 
 def unit_length(vectors: Array) -> Array:

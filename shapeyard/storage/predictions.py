@@ -1,6 +1,5 @@
 """`predictions.csv`: one row for each usable shape."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,7 +87,8 @@ def write_predictions(path: Path, findings: Findings) -> None:
 
 
 def rounded(fractions: Array) -> list[float | None]:
-    return [None if math.isnan(value) else round(value, 4) for value in fractions.tolist()]
+    values = fractions.astype(np.float64).round(4)
+    return list(np.where(np.isnan(values), np.array(None), values).tolist())
 
 
 def _rows(findings: Findings, others: list[str]) -> Iterator[tuple[object, ...]]:
@@ -100,15 +100,15 @@ def _rows(findings: Findings, others: list[str]) -> Iterator[tuple[object, ...]]
         firsts = findings.names.take(findings.originals[rows])
         originals = firsts.source + np.where(firsts.item != b"", b"#", b"") + firsts.item
         yield from zip(
-            names.source,
-            names.item,
-            names.label,
-            classes[best.labels[:, 0]],
+            names.source.tolist(),
+            names.item.tolist(),
+            names.label.tolist(),
+            classes[best.labels[:, 0]].tolist(),
             rounded(best.confidence[:, 0]),
             rounded(best.familiarity),
             np.where(np.isnan(best.familiarity), np.array(None), best.unfamiliar).tolist(),
             findings.doubtful[rows].tolist(),
-            np.where(findings.duplicate[rows], originals, b""),
+            np.where(findings.duplicate[rows], originals, b"").tolist(),
             *(classes[findings.answers[method].labels[rows, 0]] for method in others),
             *_overview_columns(findings.overview, rows).values(),
             strict=True,

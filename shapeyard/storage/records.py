@@ -139,28 +139,34 @@ def _tagged(array: Any) -> Any:
 
 
 def _read(group: h5py.Group, name: str, field: _Field, lazy: bool) -> Any:
-    if name not in group and name not in group.attrs:
-        if field.optional:
-            return None
-        raise SchemaError(f"it lacks {group.name.rstrip('/')}/{name}")
-    if field.kind is Ragged:
-        values = _read(group[name], "values", _Field(np.ndarray, False, field.layout), lazy)
-        return Ragged(values, _read(group[name], "offsets", _OFFSETS, lazy))
-    if isinstance(field.kind, type) and is_dataclass(field.kind):
-        return read_record(group[name], field.kind, lazy=lazy)
-    if name in group:
-        dataset = group[name]
-        if field.layout and not _has_layout(dataset, field.layout):
-            raise SchemaError(f"its {dataset.name} is not {field.layout}")
-        return dataset if lazy and name != "offsets" else dataset[()]
+    # Each look into a group costs about as much as reading a small array.
+    if field.kind is Ragged or field.layout or is_dataclass(field.kind) or name not in group.attrs:
+        if (item := group.get(name)) is None:
+            if field.optional:
+                return None
+            raise SchemaError(f"it lacks {group.name.rstrip('/')}/{name}")
+        return _read_item(item, field, lazy)
     if issubclass(field.kind, BaseModel):
         return field.kind.model_validate_json(group.attrs[name])
     return field.kind(group.attrs[name])
 
 
+def _read_item(item: Any, field: _Field, lazy: bool) -> Any:
+    if field.kind is Ragged:
+        values = _read(item, "values", _Field(np.ndarray, False, field.layout), lazy)
+        return Ragged(values, _read(item, "offsets", _OFFSETS, lazy=False))
+    if isinstance(field.kind, type) and is_dataclass(field.kind):
+        return read_record(item, field.kind, lazy=lazy)
+    array = item if lazy else item[()]
+    if field.layout and not _has_layout(array, field.layout):
+        raise SchemaError(f"its {item.name} is not {field.layout}")
+    return array
+
+
 _OFFSETS = _Field(np.ndarray, False, "int64[rows]")
 
 
-def _has_layout(dataset: h5py.Dataset, layout: str) -> bool:
-    found = "text" if dataset.dtype.kind == "S" else dataset.dtype.name
-    return bool(layout.startswith(f"{found}[") and dataset.ndim == layout.count(",") + 1)
+def _has_layout(array: Any, layout: str) -> bool:
+    kind = np.dtype(getattr(array, "dtype", object))
+    found = "text" if kind.kind == "S" else kind.name
+    return bool(layout.startswith(f"{found}[") and array.ndim == layout.count(",") + 1)

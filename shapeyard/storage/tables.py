@@ -22,11 +22,13 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[objec
         write_rows(stream, header, rows)
 
 
-def _cell(value: object) -> str:
+def _cell(value: object) -> object:
+    if value is None or type(value) is float:  # The writer spells these itself, and faster.
+        return value
     if isinstance(value, bytes):
         value = value.decode()
     if isinstance(value, str):
         return "'" + value if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
     if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else str(value)
+        return "true" if value else "false"
+    return str(value)

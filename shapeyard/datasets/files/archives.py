@@ -190,4 +190,4 @@ def is_roi_set(file: File) -> bool:
 def _plain_name(name: str) -> str:
     """Return a member's name with forward slashes, and with no steps out of the archive."""
     steps = name.replace("\\", "/").replace("\0", "").split("/")
-    return "/".join(step for step in steps if step not in ("", ".", ".."))
+    return "/".join([step for step in steps if step not in ("", ".", "..")])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from shapeyard.datasets.files.file import composed, split_name
 from shapeyard.datasets.files.suffixes import NAMEABLE_SUFFIXES
@@ -13,6 +13,7 @@ _NUMBER = re.compile(r"0*([0-9]+?)(?:\.0+)?")
 Fit = tuple[int, ...]
 
 
+@lru_cache(maxsize=16)  # A cell is mostly the very name that it finds.
 def _parts(name: str) -> tuple[str, str, str]:
     name = composed(name).replace("\\", "/")
     folder, stem, suffix = split_name(name)
@@ -87,7 +88,9 @@ class NameIndex:
                     shared = -1 if step in self._folders else shared
                     break
                 shared += 1
-            hinted = (f"/{hint.casefold()}/" in f"/{own_folder.casefold()}/" for hint in hints)
+            # Hints only choose among several files.
+            among = hints if len(numbers) > 1 else ()
+            hinted = [f"/{hint.casefold()}/" in f"/{own_folder.casefold()}/" for hint in among]
             return shared, own_stem == stem, own_suffix.lower() == suffix.lower(), *hinted
 
         fits = {number: fit(number) for number in numbers}

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -121,9 +122,9 @@ class LabelTables:
             where, name = f"{grid.name}, line {line}", cell(row, columns.name)
             name = unescaped(name) if columns.predictions else name
             texts = [cell(row, label), cell(row, columns.group)]
-            if "\ufffd" in name + "".join(texts):
+            if "\ufffd" in (joined := name + "".join(texts)):
                 raise DatasetError(f"{where}: the text is not UTF-8; save the table as CSV UTF-8")
-            if any("\n" in text for text in (name, *texts)):
+            if "\n" in joined:
                 raise DatasetError(f"{where}: a cell runs over several lines; is a quote unclosed?")
             if columns.name is None:
                 numbers, fit = [position][: len(index.names) - position], ()  # type: list[int], Fit
@@ -183,13 +184,8 @@ class LabelTables:
             values, objects = self._values_of(entry)
             if objects and not (numbers_objects or self._has_items):
                 values, objects = next(iter(objects.values())), {}
-            entry = entry.marked(
-                values.label if labels else entry.label, values.group or entry.group
-            )
-            if values.others:
-                entry = replace(
-                    entry, properties={**(entry.properties or {}), **dict(values.others)}
-                )
+            label, group = values.label if labels else entry.label, values.group or entry.group
+            entry = entry.marked(label, group, values.others)
             if objects:
                 rows = (
                     ObjectRow(item, v.label if labels else None, v.group, dict(v.others) or None)
@@ -222,12 +218,13 @@ class LabelTables:
 
 def _check_row(table: LabelTable, row: Row, names: list[str], where: str) -> None:
     headings = table.columns.headings
-    if len({split_name(name)[0] for name in names}) > 1:
+    if len(names) > 1 and len({split_name(name)[0] for name in names}) > 1:
         raise DatasetError(
             f"{where}: {cell(row, table.columns.name)!r} could be {names[0]} or {names[-1]}; "
             "add folders to the names"
         )
-    if headings and table.grid.sheet is None and any(map(str.strip, row[len(headings) :])):
+    is_longer = 0 < len(headings) < len(row)
+    if is_longer and table.grid.sheet is None and any(map(str.strip, row[len(headings) :])):
         raise DatasetError(
             f"{where}: the row has more cells than the header; "
             f"put quotes round any cell that holds {table.grid.delimiter!r}"
@@ -250,6 +247,7 @@ def _label_in(row: Row, column: int | None, columns: Columns, where: str) -> str
     return label
 
 
+@lru_cache(maxsize=4096)
 def label_value(text: str) -> str | None:
     """Return the label that a cell means, and None for an empty one."""
     if (text := text.rstrip("\0")) in MISSING:

@@ -22,7 +22,7 @@ TOLERANCE = 0.6
 CLEARANCE = 1.6
 #: More than the eight ways to turn and mirror a pixel grid, so that those do not hide the others.
 _NEIGHBOURS = 12
-_BATCH = 8192
+_BATCH = 256
 
 
 def originals(shapes: Descriptors) -> Array:
@@ -72,17 +72,22 @@ def _links(signatures: Array) -> tuple[Array, Array, Array]:
     # Many neighbours name each other, and such a pair is aligned once.
     pairs = coo_array((np.ones(len(ends[0]), bool), np.sort(ends, axis=0)), size).tocsr().tocoo()
     first, second = np.array(pairs.coords, np.int64)
+    lengths = _lengths(signatures, first, second)
+    # SciPy takes a length of 0 for no link.
+    graph = coo_array((lengths + 1e-6, (first, second)), size)
+    tree = minimum_spanning_tree(graph).tocoo()
+    order = np.lexsort((tree.col, tree.row, tree.data))
+    return tree.row[order], tree.col[order], tree.data[order]
+
+
+def _lengths(signatures: Array, first: Array, second: Array) -> Array:
     lengths = np.empty(len(first))
     for start in range(0, len(first), _BATCH):
         batch = slice(start, start + _BATCH)
         lengths[batch] = aligned_distances(
             as_float32(signatures, first[batch]), as_float32(signatures, second[batch])
         )
-    # SciPy takes a length of 0 for no link.
-    graph = coo_array((lengths + 1e-6, (first, second)), size)
-    tree = minimum_spanning_tree(graph).tocoo()
-    order = np.lexsort((tree.col, tree.row, tree.data))
-    return tree.row[order], tree.col[order], tree.data[order]
+    return lengths
 
 
 def _is_compact(signatures: Array, longest_link: float) -> bool:

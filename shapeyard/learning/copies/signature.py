@@ -57,11 +57,8 @@ def magnitudes(signatures: Array) -> Array:
 
 def aligned_distances(a: Array, b: Array) -> Array:
     """Return how far each row of ``a`` lies from that of ``b``, turned and mirrored to fit."""
-    a, b = (
-        each[:, :-1].astype(np.float32).view(np.complex64).reshape(-1, RINGS, HARMONICS)
-        for each in (a, b)
-    )
-    both_hands, energy = np.zeros((len(a), 2, HARMONICS), np.complex128), np.zeros(len(a))
+    a, b = (np.ascontiguousarray(each, np.float32) for each in (a, b))
+    both_hands, energy = np.empty((len(a), 2, HARMONICS), np.complex128), np.empty(len(a))
     _multiply(a, b, both_hands, energy)
     products = both_hands.reshape(-1, HARMONICS)
     on_the_grid = products.view(np.float64).astype(np.float32) @ _WAVES
@@ -75,12 +72,17 @@ def aligned_distances(a: Array, b: Array) -> Array:
 def _multiply(a: Array, b: Array, products: Array, energy: Array) -> None:
     """Add up each harmonic's products over the rings, with ``b`` mirrored and as it is."""
     for pair in range(len(a)):
-        for ring in range(RINGS):
-            for order in range(HARMONICS):
-                x, y = np.complex128(a[pair, ring, order]), np.complex128(b[pair, ring, order])
-                products[pair, 0, order] += x * y
-                products[pair, 1, order] += x * y.conjugate()
-                energy[pair] += x.real**2 + x.imag**2 + y.real**2 + y.imag**2
+        squares = 0.0
+        for order in range(HARMONICS):
+            mirrored = plain = 0j
+            for ring in range(RINGS):
+                at = 2 * (ring * HARMONICS + order)
+                x = complex(np.float64(a[pair, at]), np.float64(a[pair, at + 1]))
+                y = complex(np.float64(b[pair, at]), np.float64(b[pair, at + 1]))
+                mirrored, plain = mirrored + x * y, plain + x * y.conjugate()
+                squares += x.real**2 + x.imag**2 + y.real**2 + y.imag**2
+            products[pair, 0, order], products[pair, 1, order] = mirrored, plain
+        energy[pair] = squares
 
 
 @kernel()

@@ -96,7 +96,7 @@ class Contours:
         half = filters.shape[1] // 2
         spectra = np.concatenate([self._spectra[:, :half], self._spectra[:, -half:]], axis=1)
         filtered = spectra[:, None] * filters
-        return np.fft.ifft(filtered, out=filtered)
+        return np.asarray(np.fft.ifft(filtered, out=filtered))
 
 
 def turns(vectors: Array) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 
 from shapeyard.datasets.decode import decode_all
 from shapeyard.datasets.entry import Entry, Skipped
@@ -27,6 +27,7 @@ from shapeyard.tasks.plan import SetSize, Unit
 
 #: So many shapes at a time wait for their features.
 _IN_HAND = 256
+_SHARDS_A_WRITE = 4
 #: What a job stores of every shape, whichever methods it trains.
 IN_FULL = frozenset({Descriptor.PATHS, Descriptor.MEASURES, Descriptor.SIGNATURES})
 
@@ -134,7 +135,8 @@ def _gather(job: Job, unit: Unit) -> None:
     properties = PropertyTable.concatenate(
         [load(job, shard, PropertyTable, "properties") for shard in shards]
     )
-    parts = (load(job, shard, Descriptors, "descriptors") for shard in shards)
+    loaded = (load(job, shard, Descriptors, "descriptors") for shard in shards)
+    parts = map(Descriptors.concatenate, batched(loaded, _SHARDS_A_WRITE, strict=False))
     with job.writing(unit) as file:
         write_shapes(file, job.plan.request.extraction, job.plan.decoding, names, properties, parts)
 

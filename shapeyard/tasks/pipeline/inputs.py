@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,8 @@ from shapeyard.datasets.entry import Entry, ObjectRow, Skipped
 from shapeyard.inference.stored_sets import StoredShapes
 from shapeyard.ragged import Array, Ragged
 from shapeyard.storage.names import Names
+
+_JSON = json.JSONEncoder(default=dict, check_circular=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,18 +59,19 @@ class Batch:
         payloads: Sequence[bytes] = (),
         stored: StoredShapes | None = None,
     ) -> Self:
-        rows = [json.dumps([e.properties, e.objects], default=dict).encode() for e in entries]
+        rows = [_JSON.encode([entry.properties, entry.objects]).encode() for entry in entries]
         return cls(first, names_of(entries), _ragged(rows), _ragged(payloads), stored)
 
     def entries(self) -> Iterator[Entry]:
         """Yield the entry of each input, as far as it was stored."""
         names = self.names
         columns = (names.source, names.item, names.label, names.group, names.image)
-        for row, *cells in zip(self.table_rows, *map(texts.decode, columns), strict=True):
+        cells = zip(self.table_rows, *map(texts.decode, columns), strict=True)
+        for row, source, item, label, group, image in cells:
             properties, objects = json.loads(row.tobytes())
             rows = tuple(ObjectRow(*each) for each in objects)
-            yield replace(Entry(*cells), properties=properties, objects=rows)
+            yield Entry(source, item, label, group, image, properties=properties, objects=rows)
 
 
 def _ragged(rows: Sequence[bytes]) -> Ragged:
-    return Ragged.from_rows([np.frombuffer(each, np.uint8) for each in rows], np.uint8)
+    return Ragged.from_lengths(np.frombuffer(b"".join(rows), np.uint8), [*map(len, rows)])

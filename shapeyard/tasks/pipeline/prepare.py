@@ -14,6 +14,7 @@ from shapeyard.datasets.dataset import Dataset
 from shapeyard.datasets.entry import Content, Entry, Skipped
 from shapeyard.datasets.labels.parts import part_of
 from shapeyard.datasets.labels.properties import shape_rows
+from shapeyard.datasets.limits import QUIET
 from shapeyard.datasets.options import SetPart
 from shapeyard.errors import DatasetError
 from shapeyard.learning.descriptors import Descriptor
@@ -53,6 +54,7 @@ def prepare(request: Request, draft: Draft, progress: Callable[[int, int], None]
         for unit, rows in ((UNPACKED, intake.skipped), (PENDING, pending)):
             _pack(draft, unit, Skips.of(rows), digest.update)
         batches = 0
+        stack.enter_context(QUIET)
         for batch in _batches(intake, entries):
             _pack(draft, Unit("input", batches), batch, digest.update)
             batches += 1
@@ -111,9 +113,9 @@ def _chosen(intake: Intake, kind: JobKind) -> list[Entry]:
 def _size(entries: list[Entry], intake: Intake) -> SetSize:
     """Estimate the set's size. Only the workers learn how many objects its images hold."""
     labels: Counter[str | None] = Counter()
-    withheld, split = 0, intake.split
+    withheld, split, has_sheets = 0, intake.split, intake.decoding.splits_images
     for entry in entries:
-        is_sheet = intake.decoding.splits_images and entry.content is not Content.STORED
+        is_sheet = has_sheets and entry.content is not Content.STORED
         for place, row in enumerate(shape_rows([entry])):
             count = _OBJECTS_PER_SHEET if is_sheet and not place else 1
             is_learned = not split or part_of(row.properties, split) is SetPart.TRAINING
