@@ -29,3 +29,12 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="module")
+def few_damaged_copies():
+    """They take most of a small fit's time, and matter only to the tests of damage."""
+    with pytest.MonkeyPatch.context() as patch:
+        for bound in ("_LEAST_BUDGET", "_MOST_BUDGET"):
+            patch.setattr(f"shapeyard.learning.combined.damage.{bound}", 150)
+        yield

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 CONTROL = "SHAPEYARD_TEST_CONTROL"
+SPAWN = "SHAPEYARD_TEST_SPAWN"
 
 Event = namedtuple("Event", "kind job stage number pid")
 
@@ -99,10 +100,14 @@ def _strike(fault):
         fault.with_name(f"threads-{max(each['num_threads'] for each in threadpool_info())}").touch()
 
 
-if __name__ == "__main__":
+def main():
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     from shapeyard.tasks.pipeline import stages
-    from shapeyard.workers.child import main
+    from shapeyard.workers import child
 
     stages.compute = _observed(stages.compute, Path(os.environ[CONTROL]))
+    child.main()
+
+
+if __name__ == "__main__":
     main()

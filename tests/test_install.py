@@ -14,6 +14,7 @@ from tests.cluster.rig import ROOT, program
 UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * (os.geteuid() == 0)
 _IMPORT_EVERYTHING = """
 import importlib, pkgutil, shapeyard
+from shapeyard.cli.app import main
 for module in pkgutil.walk_packages(shapeyard.__path__, "shapeyard."):
     if module.name not in ("shapeyard.__main__", "shapeyard.workers.app"):  # These start work.
         importlib.import_module(module.name)
@@ -34,8 +35,7 @@ def test_the_wheel_is_whole_and_works_with_nowhere_to_write_but_the_working_fold
     with zipfile.ZipFile(wheel) as archive:
         assert "shapeyard/py.typed" in sources <= set(archive.namelist())
     subprocess.run([uv, "venv", "--quiet", "-p", sys.executable, locked / "venv"], check=True)
-    # Copies, since links would pass the read-only modes on to uv's cache.
-    install = ["install", "--quiet", "--link-mode=copy", wheel]
+    install = ["install", "--quiet", wheel]
     subprocess.run([uv, "pip", *install, "-p", locked / "venv"], check=True)
     Image.fromarray(figure_mask("horse", 1)).save(work / "horse.png")
 
@@ -45,11 +45,20 @@ def test_the_wheel_is_whole_and_works_with_nowhere_to_write_but_the_working_fold
         done = subprocess.run(command, cwd=work, env=environment, capture_output=True, check=False)
         assert done.returncode == 0, done.stderr.decode()
 
-    subprocess.run(["chmod", "-R", "a-w", locked], check=True)
+    def set_folders(mode):
+        """The files are links into uv's cache, and keep their modes."""
+        subprocess.run(
+            ["find", locked, "-type", "d", "-exec", "chmod", mode, "{}", "+"], check=True
+        )
+
+    set_folders("a-w")
     try:
         assert subprocess.call([*UNPRIVILEGED, "touch", locked / "home" / "probe"])
-        run("python", "-c", _IMPORT_EVERYTHING)
-        run("shapeyard", "show", "horse.png", "--out", "horse.svg")  # This compiles kernels.
+        run("shapeyard", "--version")
+        # In one process, since nothing is cached here. `show` compiles kernels.
+        run(
+            "python", "-c", _IMPORT_EVERYTHING + "main()", "show", "horse.png", "--out", "horse.svg"
+        )
     finally:
-        subprocess.run(["chmod", "-R", "u+w", locked], check=True)
+        set_folders("u+w")
     assert "<svg" in (work / "horse.svg").read_text(encoding="utf-8")

@@ -33,7 +33,6 @@ from shapeyard.datasets.pixels import survey
 from shapeyard.datasets.sampling import SAMPLE_SIZE, for_at_most, spread
 from shapeyard.errors import DatasetError, UnusableShapeError
 
-__all__ = ["Dataset", "Entry", "Skipped", "open_dataset"]
 _UNUSED_TABLE = (
     "text that gave no labels for these files, and holds no chain codes or columns x and y"
 )

@@ -10,7 +10,7 @@ from shapeyard.datasets.dataset import Dataset
 from shapeyard.datasets.decode import cut_raster, raster_in
 from shapeyard.datasets.entry import Content, Entry
 from shapeyard.datasets.objects.overlay import overlay
-from shapeyard.datasets.pixels.raster import PICTURE_MARK
+from shapeyard.datasets.pixels.image_file import PICTURE_MARK
 from shapeyard.datasets.sampling import spread
 from shapeyard.errors import ShapeyardError, UnusableShapeError
 

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["Description", "Measures", "describe", "describe_outlines", "describe_silhouette"]
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Description:
@@ -175,10 +173,3 @@ def trace_silhouette(silhouette: Silhouette) -> Outlines:
 def describe_silhouette(silhouette: Silhouette, extraction: Extraction) -> Description:
     """Describe a shape that was read from a file."""
     return Description(trace_silhouette(silhouette), extraction, silhouette.placement)
-
-
-def describe_outlines(
-    outlines: Outlines, extraction: Extraction, placement: Placement = PIXELS
-) -> Description:
-    """Describe a shape that has been traced already."""
-    return Description(outlines, extraction, placement)

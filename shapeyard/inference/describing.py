@@ -8,8 +8,9 @@ from itertools import batched, chain
 
 from numpy.typing import ArrayLike
 
-from shapeyard.datasets.dataset import Dataset, Entry, open_dataset
+from shapeyard.datasets.dataset import Dataset, open_dataset
 from shapeyard.datasets.decode import decode_all
+from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.files.listing import input_name
 from shapeyard.datasets.in_memory import decoding_of, silhouette_of
 from shapeyard.datasets.objects.naming import entries_of

@@ -11,7 +11,8 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.columns import Table
 from shapeyard.geometry.contour import Outlines
-from shapeyard.geometry.description import Description, Measures, describe_silhouette
+from shapeyard.geometry.description import Description, describe_silhouette
+from shapeyard.geometry.measures import Measures
 from shapeyard.geometry.silhouette import Placement, Silhouette
 from shapeyard.learning.copies.signature import signatures
 from shapeyard.learning.features.mending import mended

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 import numpy as np
 
 from shapeyard import texts
-from shapeyard.distance.path import PathIndex, neighbourly_order
+from shapeyard.distance.path_index import PathIndex, neighbourly_order
 from shapeyard.geometry.paths import both_directions
 from shapeyard.learning.answers import Predictions, Trial
 from shapeyard.learning.classifier import Classifier

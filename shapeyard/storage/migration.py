@@ -21,7 +21,8 @@ from platformdirs import user_cache_path
 
 from shapeyard import texts
 from shapeyard.errors import StoredFileError
-from shapeyard.geometry.description import Measures, describe_outlines
+from shapeyard.geometry.description import Description
+from shapeyard.geometry.measures import Measures
 from shapeyard.geometry.silhouette import PIXELS
 from shapeyard.learning import grouping, methods
 from shapeyard.learning.classifier import Classifier
@@ -119,7 +120,7 @@ def read_descriptors(file: h5py.File, extraction: Extraction) -> Descriptors:
 
         def measures(row: int) -> list[float]:
             stored = file["measures"][row].tolist()
-            today = describe_outlines(drawings.outlines(row), extraction).measures
+            today = Description(drawings.outlines(row), extraction).measures
             return [*stored, *today[len(stored) :]]
 
         given["measures"] = _Computed((count, len(Measures._fields)), np.float64, measures)
@@ -192,9 +193,7 @@ def _described(
     """Describe the outlines again, through a file, since a large set's features exceed memory."""
     for start in range(0, len(drawings), _BATCH):
         rows = range(start, min(start + _BATCH, len(drawings)))
-        shapes = [
-            Extracted.of(describe_outlines(drawings.outlines(r), extraction), needs) for r in rows
-        ]
+        shapes = [Extracted.of(Description(drawings.outlines(r), extraction), needs) for r in rows]
         append_table(scratch, Descriptors.of(shapes, extraction, needs))
     return read_record(scratch, Descriptors, lazy=True)
 

@@ -145,7 +145,7 @@ def _read(group: h5py.Group, name: str, field: _Field, lazy: bool) -> Any:
             if field.optional:
                 return None
             raise SchemaError(f"it lacks {group.name.rstrip('/')}/{name}")
-        return _read_item(item, field, lazy)
+        return _read_item(item, field, lazy and name != "offsets")
     if issubclass(field.kind, BaseModel):
         return field.kind.model_validate_json(group.attrs[name])
     return field.kind(group.attrs[name])
@@ -154,7 +154,7 @@ def _read(group: h5py.Group, name: str, field: _Field, lazy: bool) -> Any:
 def _read_item(item: Any, field: _Field, lazy: bool) -> Any:
     if field.kind is Ragged:
         values = _read(item, "values", _Field(np.ndarray, False, field.layout), lazy)
-        return Ragged(values, _read(item, "offsets", _OFFSETS, lazy=False))
+        return Ragged(values, _read(item, "offsets", _OFFSETS, lazy))
     if isinstance(field.kind, type) and is_dataclass(field.kind):
         return read_record(item, field.kind, lazy=lazy)
     array = item if lazy else item[()]

@@ -13,7 +13,8 @@ import numpy as np
 from shapeyard import texts
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import StoredFileError
-from shapeyard.geometry.description import Description, Measures
+from shapeyard.geometry.description import Description
+from shapeyard.geometry.measures import Measures
 from shapeyard.geometry.paths import both_directions
 from shapeyard.geometry.silhouette import Placement
 from shapeyard.learning.descriptors import Descriptor, Descriptors

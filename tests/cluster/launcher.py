@@ -1,22 +1,52 @@
 """Runs `shapeyard` commands in forks of one process that has done their imports.
 
-Only the commands are forked. They start their own children as they always do, but from the program
-that injects faults.
+A command's children run the program that injects faults. A new interpreter takes longer to start
+than most tests' jobs take, so they are forks too. They are spawned, as they are for users, where a
+test sets `SPAWN` and on a bucket, whose client survives no fork.
 """
 
+import gc
+import logging
 import os
 import signal
+import subprocess
 import sys
 
 import celery.apps.worker  # noqa: F401
 from celery.platforms import set_pdeathsig
 
 import shapeyard.tasks.client
-import shapeyard.tasks.pipeline.prepare
 import shapeyard.workers.local
 import shapeyard.workers.sweeper  # noqa: F401
 from shapeyard.cli.app import main
 from shapeyard.workers import supervisor
+from shapeyard.workers.attempt import warm_up
+from tests import faulty_child
+
+_CHILD = faulty_child.__name__
+
+warm_up(None)
+
+
+def become_the_child():
+    """Run in place of the new interpreter. Closing the other descriptors lets `Popen` return."""
+    try:
+        gc.freeze()  # The parent's objects must not close descriptors that are used again.
+        gc.enable()
+        os.closerange(3, 2**16)
+        # Another thread may have held the lock of either stream.
+        sys.stdout, sys.stderr = (open(each, "w", 1, closefd=False) for each in (1, 2))  # noqa: SIM115
+        logging.root.handlers = []
+        faulty_child.main()
+    finally:
+        os._exit(1)
+
+
+class Forking(subprocess.Popen):
+    def __init__(self, command, **options):
+        if _CHILD in command:
+            options |= {"preexec_fn": become_the_child, "restore_signals": False}
+        super().__init__(command, **options)
 
 
 def launch(arguments, environment, output, prelude):
@@ -26,7 +56,9 @@ def launch(arguments, environment, output, prelude):
     os.environ.update(environment)
     for descriptor, suffix in ((1, ".out"), (2, ".err")):
         os.dup2(os.open(output.with_suffix(suffix), os.O_WRONLY | os.O_APPEND), descriptor)
-    supervisor.CHILD_MODULE = "tests.faulty_child"
+    supervisor.CHILD_MODULE = _CHILD
+    if not (os.environ.get(faulty_child.SPAWN) or os.environ["SHAPEYARD_STORE"].startswith("s3:")):
+        subprocess.Popen = Forking
     if prelude:
         prelude()
     sys.argv = ["shapeyard", *map(str, arguments)]

@@ -10,6 +10,7 @@ from itertools import count
 import pytest
 
 from tests.cluster.rig import ONE_PROCESS, QUICK, assert_same_result, is_running, until
+from tests.faulty_child import SPAWN
 
 
 @pytest.fixture
@@ -105,5 +106,6 @@ def test_run_overwrites_a_result_only_when_asked(rig, dataset, undisturbed, out)
 
 def test_units_run_on_one_thread(rig, dataset, out):
     rig.inject("publish-0", "threads")
-    rig.shapeyard("run", dataset, *QUICK, *ONE_PROCESS, "--out", out, OPENBLAS_NUM_THREADS="2")
+    variables = {"OPENBLAS_NUM_THREADS": "2", SPAWN: "yes"}
+    rig.shapeyard("run", dataset, *QUICK, *ONE_PROCESS, "--out", out, **variables)
     assert [path.name for path in rig.control.glob("threads-*")] == ["threads-1"]

@@ -17,6 +17,7 @@ from shapeyard.tasks.redis_address import RedisAddress
 from shapeyard.workers.up import free_port
 from tests.cluster.rig import PATIENCE, QUICK, program, until
 from tests.cluster.servers import PASSWORD
+from tests.faulty_child import SPAWN
 
 FRAGMENTS = ("s3cr", "w:ord", "w%3Aord")
 
@@ -41,7 +42,7 @@ def test_a_malformed_url_is_not_quoted(url):
 
 def test_no_password_reaches_a_log_the_process_list_or_the_store(rig, dataset):
     raw = {"SHAPEYARD_REDIS_URL": f"redis://:{PASSWORD}@127.0.0.1:{rig.server.port}"}
-    worker = rig.start("worker", "--verbose", "--concurrency", 1, **raw)
+    worker = rig.start("worker", "--verbose", "--concurrency", 1, **raw, **{SPAWN: "yes"})
     job = rig.shapeyard("submit", dataset, *QUICK, **raw).stdout.strip()
     rig.result(job)
     rig.server.kill()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from shapeyard import describe, path_distances
-from shapeyard.distance.path import PathIndex, neighbourly_order
+from shapeyard.distance.path_index import PathIndex, neighbourly_order
 from tests.shapes import figures
 
 

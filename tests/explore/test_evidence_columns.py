@@ -10,6 +10,8 @@ from shapeyard.errors import DatasetError, ShapeyardError
 from shapeyard.inference import queries
 from tests.explore.figures import Result, write_figures, write_rows
 
+pytestmark = pytest.mark.usefixtures("few_damaged_copies")
+
 
 @pytest.mark.parametrize(
     ("written", "read"),

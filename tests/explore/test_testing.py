@@ -11,6 +11,8 @@ from shapeyard.storage.model import open_model
 from shapeyard.storage.model_records import read_examples
 from tests.explore.figures import Result, figure_mask, write_figures, write_rows
 
+pytestmark = pytest.mark.usefixtures("few_damaged_copies")
+
 
 def test_a_model_is_scored_on_labels_with_strangers_and_copies_apart(trained, tmp_path):
     folder = tmp_path / "test"

@@ -19,6 +19,8 @@ from shapeyard.learning.features.vector import BLOCKS, LENGTH, Aspect, columns_o
 from shapeyard.learning.neighbours import squared_distances
 from tests.shapes import disc, figures, hook, left_out, masks, table_of, training_of
 
+pytestmark = pytest.mark.usefixtures("few_damaged_copies")
+
 
 @pytest.fixture(scope="module")
 def sample():

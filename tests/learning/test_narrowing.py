@@ -10,6 +10,8 @@ from shapeyard.storage import unit_files
 from shapeyard.storage.records import read_record, write_record
 from tests.shapes import figures, table_of, training_of
 
+pytestmark = pytest.mark.usefixtures("few_damaged_copies")
+
 
 @pytest.fixture(scope="module")
 def training():

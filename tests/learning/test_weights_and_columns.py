@@ -9,6 +9,8 @@ from shapeyard.learning.neighbours import squared_distances
 from tests.jobs import run_here
 from tests.shapes import write_set
 
+pytestmark = pytest.mark.usefixtures("few_damaged_copies")
+
 
 @pytest.fixture(scope="module")
 def objective():

@@ -14,6 +14,8 @@ from tests.jobs import run_here
 from tests.shapes import disc, figures, write_set
 from tests.stored.contents import arrays_of
 
+pytestmark = pytest.mark.usefixtures("few_damaged_copies")
+
 
 @pytest.mark.parametrize("most_references", [3000, 10], ids=["exact", "through references"])
 def test_an_estimator_and_a_job_give_the_same_model(tmp_path, monkeypatch, most_references):

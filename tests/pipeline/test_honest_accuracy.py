@@ -12,6 +12,7 @@ from tests.commands import json_of, table
 from tests.jobs import run_here
 from tests.shapes import figures, turned_copy, write_set
 
+pytestmark = pytest.mark.usefixtures("few_damaged_copies")
 POSES = [figure_mask("horse", number) for number in range(40)]
 AUGMENTED = [*POSES, *(mask[::-1] for mask in POSES), *(turned_copy(m, 25, 1.2) for m in POSES)]
 RANDOM = np.tile(np.random.default_rng(0).permutation(np.arange(40) % 5), 3)  # Chance is 0.2.

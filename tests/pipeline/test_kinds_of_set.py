@@ -9,6 +9,8 @@ from tests.commands import error_of, json_of, table
 from tests.jobs import run_here
 from tests.shapes import figures, write_set
 
+pytestmark = pytest.mark.usefixtures("few_damaged_copies")
+
 
 def test_in_a_partly_labelled_set_every_unlabelled_shape_gets_a_prediction(tmp_path):
     masks, labels = figures(8)

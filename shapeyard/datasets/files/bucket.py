@@ -7,9 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shapeyard.errors import DatasetError
-from shapeyard.s3 import BucketAddress, BucketObject, S3Client, is_bucket_url
+from shapeyard.s3 import BucketAddress, BucketObject, S3Client
 
-__all__ = ["download", "is_bucket_url"]
 _REQUESTS_AT_ONCE = 32
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from shapeyard.datasets.entry import Skipped
 from shapeyard.datasets.files.archives import ARCHIVE_SUFFIX, is_roi_set, open_archive
-from shapeyard.datasets.files.bucket import download, is_bucket_url
+from shapeyard.datasets.files.bucket import download
 from shapeyard.datasets.files.clutter import has_loose_shapes, is_clutter, without_outputs
 from shapeyard.datasets.files.file import File, natural_key, on_disk
 from shapeyard.datasets.files.walking import FolderWalk, printable
 from shapeyard.errors import DatasetError, UnusableShapeError
+from shapeyard.s3 import is_bucket_url
 
 
 @dataclass

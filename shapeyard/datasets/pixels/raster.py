@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from shapeyard.datasets.pixels.image_file import PICTURE_MARK, samples_of
+from shapeyard.datasets.pixels.image_file import samples_of
 from shapeyard.datasets.pixels.no_data import find_missing, without_missing
 from shapeyard.datasets.pixels.samples import Samples
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
-
-__all__ = ["PICTURE_MARK", "Raster", "from_array", "from_file", "from_samples"]
 
 #: Index 255 of PASCAL VOC's palette, which marks a band round each object as belonging to none.
 _VOC_VOID = [[224, 224, 192]]

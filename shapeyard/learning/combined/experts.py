@@ -9,13 +9,14 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from shapeyard.learning.combined import mixing, ridge
+from shapeyard.learning.combined import mixing
 from shapeyard.learning.combined.damage import COPY_BLOCKS, Condition, DamagedCopies
+from shapeyard.learning.combined.linear import LearnedRows, LinearRegression
 from shapeyard.learning.combined.regression import KernelRegression
 from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.confidence import Calibration, Evidence, softmax
 from shapeyard.learning.features.vector import BLOCKS, RESOLUTION_COLUMN, SIZE_COLUMN, columns_of
-from shapeyard.learning.half_floats import as_float32, widened
+from shapeyard.learning.half_floats import as_float32
 from shapeyard.learning.training import Training
 from shapeyard.ragged import Array
 
@@ -40,13 +41,10 @@ _COARSE = {
 }
 #: Each regression reads only the features whose means differ most between its classes.
 _FEATURES, _GATE_FEATURES = 3200, 600
-_RIDGE = 0.1
 #: Of the pose hint's weights. More helps fragments that lie as usual, and harms turned ones.
 _POSE_SHARE = 0.1
 _LEVELS = 4
 _SAMPLED_FOR_SCALING = 2000
-_BATCH = 512
-_USUAL_SHARPNESS = 10.0
 #: Beside the gate, a query counts as broken where that regression is the surer of its class, and
 #: where it is unlike whole shapes. These weigh the two signs, in units of log-odds.
 _SURENESS_WEIGHT, _STRANGENESS_WEIGHT = 15.0, 2.0
@@ -62,86 +60,6 @@ _COARSER_THAN_THE_SET, _COARSER_THAN_ITS_CLASS = 2.5, 2.0
 _RESOLUTION_BLUR = 0.1
 #: A damaged shape is unfamiliar only if it is less typical than this share of the damaged copies.
 _UNFAMILIAR_COPIES = 0.1
-
-
-@dataclass(frozen=True, eq=False)
-class LinearRegression:
-    calibration: Calibration
-    #: The inputs that it reads, and how it scales them.
-    columns: Annotated[Array, "int64[columns]"]
-    mean: Annotated[Array, "float32[columns]"]
-    factors: Annotated[Array, "float32[columns]"]
-    coefficients: Annotated[Array, "float32[columns, classes]"]
-    centroids: Annotated[Array, "float32[classes, columns]"]
-
-    def evidence(self, inputs: Array) -> Evidence:
-        return self._evidence(widened(inputs, self.columns, self.mean, self.factors))
-
-    def _evidence(self, points: Array) -> Evidence:
-        """A shape is typical where one class claims it, and it lies near that class's middle."""
-        scores = (points @ self.coefficients).astype(np.float64)
-        apart = np.linalg.norm(points - self.centroids[scores.argmax(axis=1)], axis=1)
-        return Evidence(scores, scores.max(axis=1) - apart)
-
-    @classmethod
-    def fit(cls, rows: _Rows, weights: Array, width: int) -> Self:
-        """Calibrate on a fold of the groups, with a fit on the others, and then fit on all."""
-        columns, factors = rows.scaling.weighted(weights)
-        centroids = rows.centroids(columns, factors)
-        sizes = np.bincount(rows.labels, minlength=rows.classes)
-        kept = np.sort(np.argsort(-centroids[sizes > 0].var(axis=0), kind="stable")[:width])
-        columns, factors, centroids = columns[kept], factors[kept], centroids[:, kept]
-        middle = (sizes / sizes.sum()).astype(np.float32) @ centroids
-        mean = rows.scaling.mean[columns] + middle / factors
-        points = widened(rows.inputs, columns, mean, factors, rows.places)
-
-        members, early = rows.labels == np.arange(rows.classes)[:, None], rows.early
-        early_centroids = _shares(members[:, :early]) @ points[:early]
-        held = points[early:].copy()
-        if rows.to_ignore is not None:
-            # The coefficients lie in the span of the points, so queries need no such step.
-            directions = np.linalg.qr((rows.to_ignore[:, columns] * factors).T)[0]
-            for batch in np.array_split(points, len(points) // _BATCH + 1):
-                batch[:] -= batch @ directions @ directions.T
-        targets = (members.T - members.mean(axis=1)).astype(np.float32)
-        on_the_early, coefficients = ridge.linear_fits(points, targets, early, _RIDGE)
-
-        usual = Calibration.usual(_USUAL_SHARPNESS)
-        model = cls(usual, columns, mean, factors, coefficients, centroids - middle)
-        if not len(held):
-            return model
-        unseen = replace(model, coefficients=on_the_early, centroids=early_centroids)
-        return replace(model, calibration=usual.fitted(unseen._evidence(held), rows.labels[early:]))
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """What one regression learns from."""
-
-    inputs: Array
-    #: The rows of ``inputs`` that count. Those after the first ``early`` calibrate.
-    places: Array
-    early: int
-    labels: Array
-    classes: int
-    scaling: Scaling
-    #: Changes of the inputs that must not change the scores.
-    to_ignore: Array | None
-
-    def centroids(self, columns: Array, factors: Array) -> Array:
-        """Return each class's mean point. Batches keep the points of all columns out of memory."""
-        shares = _shares(self.labels == np.arange(self.classes)[:, None])
-        means, mean = np.zeros((self.classes, len(columns)), np.float32), self.scaling.mean[columns]
-        for start in range(0, len(self.places), _BATCH):
-            batch = slice(start, start + _BATCH)
-            points = widened(self.inputs, columns, mean, factors, self.places[batch])
-            means += shares[:, batch] @ points
-        return means
-
-
-def _shares(members: Array) -> Array:
-    """Turn (classes, rows) booleans into the weights that average each class's rows."""
-    return np.asarray(members / np.maximum(members.sum(axis=1, keepdims=True), 1), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,10 +80,8 @@ class DamageExperts:
         table, originals = training.descriptors, np.unique(copies.rows)
         classes = np.count_nonzero(whole.known)
         for condition in (Condition.BROKEN, Condition.COARSE):
-            if (
-                len(np.unique(training.labels[copies.rows[copies.conditions == condition]]))
-                < classes
-            ):
+            copied = copies.rows[copies.conditions == condition]
+            if len(np.unique(training.labels[copied])) < classes:
                 return None
         own = whole.inputs(table, originals)
         # A copy has the size and the cells of its original.
@@ -192,7 +108,7 @@ class DamageExperts:
             sample = places[:: len(places) // _SAMPLED_FOR_SCALING + 1]
             scaling, early = Scaling.fit(inputs[sample], lengths), int(np.sum(among & ~is_held))
             places = places[np.argsort(is_held[places], kind="stable")]
-            learned = _Rows(inputs, places, early, wanted[places], count, scaling, to_ignore)
+            learned = LearnedRows(inputs, places, early, wanted[places], count, scaling, to_ignore)
             fitted = LinearRegression.fit(learned, weights / weights.sum(), width)
             return replace(fitted, columns=seen[fitted.columns])  # Queries have every block.
 

@@ -45,7 +45,7 @@ class Solution:
         from scipy.linalg import get_lapack_funcs
 
         factorise, invert = get_lapack_funcs(("potrf", "potri"), (kernel,))
-        factor, failed = factorise(_ridged(kernel, ridge).T, overwrite_a=True)
+        factor, failed = factorise(ridged(kernel, ridge).T, overwrite_a=True)
         if failed:  # Rounding in the kernel has outweighed the ridge.
             return cls.of(kernel, wanted, 2 * ridge)
         upper, _ = invert(factor, overwrite_c=True)
@@ -84,31 +84,12 @@ class NormalEquations:
         return type(self)(self.products + other.products, self.responses + other.responses)
 
     def solve(self, among_references: Array, right_side: Array, ridge: float = RIDGE) -> Array:
-        system = self.products + ridge * _ridged(among_references, RIDGE)
+        system = self.products + ridge * ridged(among_references, RIDGE)
         return np.linalg.solve(system, right_side)
 
 
-def linear_fits(points: Array, wanted: Array, early: int, ridge: float) -> tuple[Array, Array]:
-    """Return a linear ridge regression's coefficients on the first ``early`` rows, and on all."""
-    from scipy.linalg import cho_factor, cho_solve
-
-    def solved(gram: Array, right_side: Array) -> Array:
-        factor = cho_factor(_ridged(gram, ridge).T, overwrite_a=True, check_finite=False)
-        return np.asarray(cho_solve(factor, right_side, check_finite=False))
-
-    first, late = points[:early], points[early:]
-    if len(points) < points.shape[1]:  # The smaller of two equivalent systems.
-        gram = points @ points.T
-        return first.T @ solved(gram[:early, :early], wanted[:early]), points.T @ solved(
-            gram, wanted
-        )
-    gram = first.T @ first
-    on_the_first = solved(gram, first.T @ wanted[:early])
-    gram += late.T @ late
-    return on_the_first, solved(gram, points.T @ wanted)
-
-
-def _ridged(kernel: Array, ridge: float) -> Array:
-    ridged = kernel.copy()
-    ridged.flat[:: len(kernel) + 1] += ridge
-    return ridged
+def ridged(kernel: Array, ridge: float) -> Array:
+    """Return a copy with the ridge added to its diagonal."""
+    raised = kernel.copy()
+    raised.flat[:: len(kernel) + 1] += ridge
+    return raised

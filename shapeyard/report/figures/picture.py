@@ -12,7 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Curve
 
-from shapeyard.datasets.pixels.raster import PICTURE_MARK
+from shapeyard.datasets.pixels.image_file import PICTURE_MARK
 from shapeyard.errors import ShapeyardError
 from shapeyard.geometry.contour import Outlines
 from shapeyard.ragged import Array

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shapeyard import texts
-from shapeyard.geometry.description import Measures
+from shapeyard.geometry.measures import Measures
 from shapeyard.learning.prototypes.classifier import PrototypeModel
 from shapeyard.ragged import Array
 from shapeyard.storage.atomic import replacing

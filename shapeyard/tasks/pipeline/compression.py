@@ -12,9 +12,9 @@ from shapeyard.learning.prototypes.merging import MATCH, at_compressions
 from shapeyard.learning.sampling import balanced_sample
 from shapeyard.report.results import Sweep
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import load, save
+from shapeyard.tasks.pipeline.files import save
 from shapeyard.tasks.pipeline.fitting import fit_of
-from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds
+from shapeyard.tasks.pipeline.rounds import rounds_of
 from shapeyard.tasks.pipeline.work import Work
 from shapeyard.tasks.plan import Request, Unit
 
@@ -35,7 +35,7 @@ def stage(request: Request, rounds: int, tested: int) -> Work:
 
 def _compress(method: str, job: Job, unit: Unit) -> None:
     """Merge one round's training shapes ever further, and label its held-out shapes each time."""
-    held = load(job, ROUNDS, Rounds).tested(unit.number)
+    held = rounds_of(job).tested(unit.number)
     with fit_of(job, method, unit.number) as fit:
         training = fit.training
         labels, seed = training.labels, training.learning.seed

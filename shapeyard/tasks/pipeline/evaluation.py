@@ -9,9 +9,9 @@ import numpy as np
 from shapeyard.learning.answers import Trial
 from shapeyard.learning.methods import classifier_type
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import load, save
+from shapeyard.tasks.pipeline.files import save
 from shapeyard.tasks.pipeline.fitting import trained
-from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds, training_of
+from shapeyard.tasks.pipeline.rounds import rounds_of, training_of
 from shapeyard.tasks.pipeline.work import Compute, Work
 from shapeyard.tasks.plan import Request, Unit
 
@@ -50,7 +50,7 @@ def leave_one_out_stage(request: Request, tested: int) -> Work:
 def _test(
     method: str, round_: int, block: int, blocks: int, with_baseline: bool, job: Job, unit: Unit
 ) -> None:
-    rows, trial = np.array_split(load(job, ROUNDS, Rounds).tested(round_), blocks)[block], None
+    rows, trial = np.array_split(rounds_of(job).tested(round_), blocks)[block], None
     if len(rows):
         with training_of(job, round_) as training:
             trial = trained(job, method, round_).test(training, rows, with_baseline=with_baseline)
@@ -58,7 +58,7 @@ def _test(
 
 
 def _leave_out(method: str, block: int, blocks: int, job: Job, unit: Unit) -> None:
-    rounds, trial = load(job, ROUNDS, Rounds), None
+    rounds, trial = rounds_of(job), None
     rows = rounds.tested(0)
     own_groups = np.array_split(np.unique(rounds.groups[rows]), blocks)[block]
     if len(own_groups):

@@ -18,7 +18,7 @@ from shapeyard.storage.model_records import read_examples
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.files import MODEL, gathered, load, save
-from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds
+from shapeyard.tasks.pipeline.rounds import rounds_of
 from shapeyard.tasks.pipeline.work import Compute, Work
 from shapeyard.tasks.plan import Unit
 
@@ -63,7 +63,7 @@ def morphotype_prototypes(job: Job) -> list[Prototypes]:
 def _explore(job: Job, unit: Unit) -> None:
     request, gallery = job.plan.request, gallery_of(job)
     assert gallery
-    space = ShapeSpace(gallery.vectors, load(job, ROUNDS, Rounds).originals, request.learning.seed)
+    space = ShapeSpace(gallery.vectors, rounds_of(job).originals, request.learning.seed)
     with gathered(job) as shapes:
         found = Overview.without_labels(space, shapes.descriptors, gallery, request.morphotypes)
     save(job, unit, found)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
+from shapeyard.learning.descriptors import Descriptors
 from shapeyard.storage.model_records import Model, read_model
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.storage.shapes import ShapeFile
@@ -17,6 +19,8 @@ PENDING = Unit("pending")
 SHAPES = Unit("gather")
 #: Packed with the inputs where the job labels with a given model, and else a stage.
 MODEL = Unit("model")
+
+_MOST_BYTES_IN_MEMORY = 32 << 20
 
 _last_model: dict[str, Model] = {}
 
@@ -35,6 +39,24 @@ def load[Record](job: Job, unit: Unit, kind: type[Record], part: str = "/") -> R
 def gathered(job: Job) -> Iterator[ShapeFile]:
     with job.reading(SHAPES) as file:
         yield ShapeFile(file)
+
+
+@contextmanager
+def descriptors_of(job: Job) -> Iterator[Descriptors]:
+    """A small set is kept between units: opening its columns takes longer than most of them."""
+    if (table := _in_memory(job)) is not None:
+        yield table
+        return
+    with gathered(job) as shapes:
+        yield shapes.descriptors
+
+
+@lru_cache(maxsize=1)
+def _in_memory(job: Job) -> Descriptors | None:
+    with job.reading(SHAPES) as file:
+        if file.id.get_filesize() > _MOST_BYTES_IN_MEMORY:
+            return None
+        return read_record(file, Descriptors)
 
 
 def read_job_model(job: Job) -> Model:

@@ -17,7 +17,7 @@ from shapeyard.storage.model_records import Classifiers, Examples, Model, write_
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.files import gathered, load, save
-from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds, training_of
+from shapeyard.tasks.pipeline.rounds import rounds_of, training_of
 from shapeyard.tasks.pipeline.work import Phases, Work
 from shapeyard.tasks.plan import Request, SetSize, Unit
 
@@ -46,7 +46,7 @@ def trained(job: Job, method: str, fit: int) -> Classifier:
 
 
 def build_model(job: Job, unit: Unit, fit: int) -> None:
-    request, rounds = job.plan.request, load(job, ROUNDS, Rounds)
+    request, rounds = job.plan.request, rounds_of(job)
     classes = rounds.classes
     fitted = request.methods if len(classes) else ()
     classifiers = Classifiers({method: trained(job, method, fit) for method in fitted})

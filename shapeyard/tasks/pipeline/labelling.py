@@ -11,8 +11,8 @@ from shapeyard.ragged import Array
 from shapeyard.storage.predictions import SUGGESTIONS
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import gathered, load, read_job_model
-from shapeyard.tasks.pipeline.rounds import ROUNDS, Rounds
+from shapeyard.tasks.pipeline.files import gathered, read_job_model
+from shapeyard.tasks.pipeline.rounds import rounds_of
 from shapeyard.tasks.pipeline.work import Work
 from shapeyard.tasks.plan import SetSize, Unit
 
@@ -52,7 +52,7 @@ def read_answers(job: Job, stage: str) -> Iterator[tuple[str, Predictions]]:
 
 
 def _label_share(job: Job, unit: Unit) -> None:
-    others = np.flatnonzero(load(job, ROUNDS, Rounds).labels == UNLABELLED)
+    others = np.flatnonzero(rounds_of(job).labels == UNLABELLED)
     shares = np.array_split(others, len(job.plan.units(STAGE)))
     rows = shares[unit.number]
     first = max((share[-1] + 1 for share in shares[: unit.number] if len(share)), default=0)

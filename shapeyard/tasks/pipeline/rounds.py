@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -18,11 +18,11 @@ from shapeyard.learning.training import Training
 from shapeyard.ragged import Array, Ragged
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import copies
-from shapeyard.tasks.pipeline.files import gathered, load, save
+from shapeyard.tasks.pipeline.files import descriptors_of, gathered, load, save
 from shapeyard.tasks.pipeline.work import Work
 from shapeyard.tasks.plan import Unit
 
-ROUNDS = Unit("split")
+_ROUNDS = Unit("split")
 #: From the labelled shapes' classes and groups to the positions that each round holds out.
 HeldOut = Callable[[Array, Array], list[Array]]
 
@@ -58,7 +58,13 @@ class Rounds:
 
 def stage(held_out: HeldOut, most_scored: int | None = None) -> Work:
     purpose = "choosing the held-out shapes"
-    return Work.of(ROUNDS.stage, purpose, [partial(_split, held_out, most_scored)])
+    return Work.of(_ROUNDS.stage, purpose, [partial(_split, held_out, most_scored)])
+
+
+@lru_cache(maxsize=1)
+def rounds_of(job: Job) -> Rounds:
+    """Return the job's rounds, which are kept between its units."""
+    return load(job, _ROUNDS, Rounds)
 
 
 def in_part(job: Job, part: SetPart) -> Array:
@@ -94,12 +100,10 @@ def _split(held_out: HeldOut, most_scored: int | None, job: Job, unit: Unit) -> 
 
 @contextmanager
 def training_of(job: Job, round_: int) -> Iterator[Training]:
-    rounds = load(job, ROUNDS, Rounds)
+    rounds = rounds_of(job)
     rows = rounds.trained(round_)
     if not len(rows):
         raise DatasetError("a round has nothing to train on: too few shapes or groups")
-    with gathered(job) as shapes:
+    with descriptors_of(job) as table:
         learning = job.plan.request.learning
-        yield Training(
-            shapes.descriptors, rounds.labels, rounds.groups, rows, len(rounds.classes), learning
-        )
+        yield Training(table, rounds.labels, rounds.groups, rows, len(rounds.classes), learning)

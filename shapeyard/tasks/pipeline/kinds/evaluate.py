@@ -2,7 +2,7 @@
 
 import math
 
-from shapeyard.datasets.dataset import Entry
+from shapeyard.datasets.entry import Entry
 from shapeyard.errors import DatasetError
 from shapeyard.learning import grouping, protocols
 from shapeyard.learning.descriptors import Descriptor
@@ -10,7 +10,6 @@ from shapeyard.learning.methods import needs_of
 from shapeyard.ragged import Array
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import copies, evaluation, extraction, fitting, rounds, scoring
-from shapeyard.tasks.pipeline.files import load
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.publishing import Publication
 from shapeyard.tasks.pipeline.work import Phases, Work
@@ -57,7 +56,7 @@ class Evaluate(JobKind):
 
 
 def _publish(job: Job, unit: Unit) -> None:
-    split = load(job, rounds.ROUNDS, rounds.Rounds)
+    split = rounds.rounds_of(job)
     assessment, publication = scoring.assess(job, split), Publication(job)
     answers = assessment.predictions.items()
     findings = publication.findings(split.classes, split.originals, answers, split)

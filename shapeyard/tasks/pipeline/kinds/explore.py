@@ -4,7 +4,7 @@ from functools import partial
 
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import copies, exploring, extraction, fitting, rounds
-from shapeyard.tasks.pipeline.files import MODEL, load
+from shapeyard.tasks.pipeline.files import MODEL
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.publishing import Publication
 from shapeyard.tasks.pipeline.work import Phases, Work
@@ -30,7 +30,7 @@ class Explore(JobKind):
 
 
 def _publish(job: Job, unit: Unit) -> None:
-    split, publication = load(job, rounds.ROUNDS, rounds.Rounds), Publication(job)
+    split, publication = rounds.rounds_of(job), Publication(job)
     findings = publication.findings(split.classes, split.originals, ())
     publication.publish_all(publication.summary(findings), findings)
     job.publish_unit(MODEL, "model.h5")

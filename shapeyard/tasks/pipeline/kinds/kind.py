@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from shapeyard.datasets.dataset import Entry
+from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import ShapeyardError
 from shapeyard.learning.descriptors import Descriptor

@@ -20,7 +20,7 @@ from shapeyard.tasks.pipeline import (
     rounds,
     scoring,
 )
-from shapeyard.tasks.pipeline.files import MODEL, load, read_job_model
+from shapeyard.tasks.pipeline.files import MODEL, read_job_model
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.publishing import Publication
 from shapeyard.tasks.pipeline.testing import warned_of_relatives
@@ -56,13 +56,13 @@ class Train(JobKind):
 
 
 def _map(job: Job, unit: Unit) -> None:
-    gallery, firsts = exploring.gallery_of(job), load(job, rounds.ROUNDS, rounds.Rounds).originals
+    gallery, firsts = exploring.gallery_of(job), rounds.rounds_of(job).originals
     answers = labelling.read_answers(job, labelling.STAGE)
     exploring.save_overview(job, gallery.vectors if gallery else None, firsts, answers)
 
 
 def _publish(job: Job, unit: Unit) -> None:
-    split, publication = load(job, rounds.ROUNDS, rounds.Rounds), Publication(job)
+    split, publication = rounds.rounds_of(job), Publication(job)
     answers = list(labelling.read_answers(job, labelling.STAGE))
     if job.plan.size.withheld:
         findings = publication.findings(split.classes, split.originals, answers)
