@@ -1,18 +1,20 @@
 """Which of a model's training shapes look most like a given one."""
 
+from functools import cached_property
+
 import numpy as np
 
 from shapeyard.geometry.contour import Outlines
 from shapeyard.learning.descriptors import Descriptors
+from shapeyard.learning.half_floats import as_float32
 from shapeyard.learning.prototypes.pictures import contour_distances
 from shapeyard.learning.sampling import balanced_sample
 from shapeyard.parameters import Learning
-from shapeyard.ragged import Array, Ragged, take_rows
+from shapeyard.ragged import Array, Ragged
 from shapeyard.storage.model_records import Examples
 
 #: A model without a gallery is searched by contour, among a seeded sample of this many.
 MAX_CONTOURS = 200
-_VECTORS_AT_A_TIME = 10_000
 
 
 class Nearness:
@@ -25,7 +27,7 @@ class Nearness:
     def to_example(self, row: int, candidates: Array) -> Array:
         if self._gallery is None:
             return self._by_contour(self._drawings.outlines(row).codes.take([0]), candidates)
-        return self._by_vector(self._gallery.vectors[row], candidates)
+        return self._by_vector(self._vectors[row], candidates)
 
     def to_shape(self, shape: Descriptors, candidates: Array) -> Array:
         if self._gallery is None:
@@ -39,12 +41,14 @@ class Nearness:
         return self._by_vector(vector, candidates)
 
     def _by_vector(self, vector: Array, candidates: Array) -> Array:
-        assert self._gallery is not None
-        vectors, similarities = self._gallery.vectors, np.empty(len(candidates), np.float32)
-        for start in range(0, len(candidates), _VECTORS_AT_A_TIME):
-            block = slice(start, start + _VECTORS_AT_A_TIME)
-            similarities[block] = take_rows(vectors, candidates[block]) @ vector.astype(np.float32)
+        similarities = as_float32(self._vectors, candidates) @ vector.astype(np.float32)
         return np.asarray(candidates[np.argsort(-similarities, kind="stable")])
+
+    @cached_property
+    def _vectors(self) -> Array:
+        """All are read at once, since a file is slow to give scattered rows."""
+        assert self._gallery is not None
+        return self._gallery.vectors[:]
 
     def _by_contour(self, code: Ragged, candidates: Array) -> Array:
         if not len(candidates):
