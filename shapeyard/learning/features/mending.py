@@ -42,12 +42,9 @@ def _bridges(chains: list[Array], number: int, reach: float) -> Array:
     from scipy.spatial import KDTree
 
     own, others = chains[number], np.concatenate(chains[:number] + chains[number + 1 :])
-    if len(own := _near_the_box(own, others, reach)):
-        others = _near_the_box(others, own, reach)
-    if not (len(own) and len(others)):
+    if not len(own := _near_the_box(own, others, reach)):
         return np.empty((0, 2, 2), own.dtype)
-    tree = KDTree(others, leafsize=32, balanced_tree=False, compact_nodes=False)
-    gaps, nearest = tree.query(own, distance_upper_bound=reach)
+    gaps, nearest = KDTree(others).query(own, distance_upper_bound=reach)
     facing = np.isfinite(gaps)
     if facing.any():  # Where the two sides part, the crack has ended.
         facing &= gaps <= np.percentile(gaps[facing], 30) + 1.5
