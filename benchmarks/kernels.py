@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import parasail
@@ -18,6 +19,7 @@ from shapeyard import describe, edit_distances, path_distances
 from shapeyard.ragged import Array
 
 _PARASAIL_KERNELS = ("nw_striped_profile_16", "nw_scan_profile_16", "nw_striped_profile_sat")
+_FEW_STEPS = 10**7
 
 
 def main(folder: Path) -> None:
@@ -38,7 +40,10 @@ def main(folder: Path) -> None:
 
 
 def _report(work: str, name: str, steps: int, *contenders: partial, rounds: int = 3) -> None:
-    ours, *peers = race(*contenders, rounds=rounds)
+    # One call of under a millisecond would mostly time the caches that the last contender emptied.
+    calls = 20 if work != "describe" and steps < _FEW_STEPS else 1
+    repeated = (partial(timeit, each, number=calls) for each in contenders)
+    ours, *peers = (seconds / calls for seconds in race(*repeated, rounds=rounds))
     unit = {"edit_distances": "cells", "path_distances": "terms", "describe": "pixels"}[work]
     times = duration(ours), duration(min(peers)), f"{min(peers) / ours:.1f}"
     row(f"`{work}`", name, *times, f"{steps / ours / 1e9:.2g} G {unit}/s")

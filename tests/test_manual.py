@@ -1,7 +1,8 @@
 """The commands and the code that the manual shows, run in the order in which it shows them.
 
 Blocks marked `sh` or `python` run here. Those marked `bash` install the project, need containers
-or further hosts, or are the benchmarks.
+or further hosts, or are the benchmarks. The README's commands and `up` start as a user's do, and
+the others are forked.
 """
 
 import os
@@ -16,6 +17,7 @@ import pytest
 
 from tests.cluster.rig import ROOT, program
 from tests.commands import shapeyard
+from tests.forked_commands import forked_shapeyard
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 INTERPRETERS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-W", "error::UserWarning", "-c"]}
@@ -48,9 +50,15 @@ def test_a_pages_commands_and_code_run(page, after_the_demo, data, tmp_path):
     }
     options = {"cwd": folder, "env": environment, "text": True}
     with ExitStack() as stack:
+        if page.name != "README.md":
+            environment["PATH"] = (
+                stack.enter_context(forked_shapeyard()) + ":" + environment["PATH"]
+            )
         for language, code in blocks(page):
             if code.startswith("shapeyard up"):  # It stays in a terminal of its own.
-                up = subprocess.Popen(code.split(), stderr=subprocess.PIPE, **options)
+                up = subprocess.Popen(
+                    [sys.executable, "-m", *code.split()], stderr=subprocess.PIPE, **options
+                )
                 stack.enter_context(up)
                 stack.callback(up.terminate)
                 assert any(line.startswith("Ready") for line in up.stderr)

@@ -4,16 +4,8 @@ from contextlib import closing
 import pytest
 
 from shapeyard.datasets.synthetic import write_sample
-from tests.cluster.rig import QUICK, ROOT, Rig
+from tests.cluster.rig import QUICK, Rig
 from tests.cluster.servers import S3Server
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _importable_launcher():
-    """The fork server does not inherit `sys.path`."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
-        yield
 
 
 @pytest.fixture(scope="session")

@@ -28,14 +28,17 @@ _CHILD = faulty_child.__name__
 warm_up(None)
 
 
+def reopen_the_streams():
+    sys.stdout, sys.stderr = (open(each, "w", 1, closefd=False) for each in (1, 2))  # noqa: SIM115
+
+
 def become_the_child():
     """Run in place of the new interpreter. Closing the other descriptors lets `Popen` return."""
     try:
         gc.freeze()  # The parent's objects must not close descriptors that are used again.
         gc.enable()
         os.closerange(3, 2**16)
-        # Another thread may have held the lock of either stream.
-        sys.stdout, sys.stderr = (open(each, "w", 1, closefd=False) for each in (1, 2))  # noqa: SIM115
+        reopen_the_streams()  # Another thread may have held their locks.
         logging.root.handlers = []
         faulty_child.main()
     finally:
@@ -49,15 +52,18 @@ class Forking(subprocess.Popen):
         super().__init__(command, **options)
 
 
-def launch(arguments, environment, output, prelude):
+def launch(arguments, environment, streams, prelude=None):
+    """`streams` are the descriptors for standard output and standard error."""
     os.setsid()
     set_pdeathsig("SIGKILL")  # Leave nothing behind if the tests are killed.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ.update(environment)
-    for descriptor, suffix in ((1, ".out"), (2, ".err")):
-        os.dup2(os.open(output.with_suffix(suffix), os.O_WRONLY | os.O_APPEND), descriptor)
+    for descriptor, stream in enumerate(streams, 1):
+        os.dup2(stream, descriptor)
+        os.close(stream)
+    reopen_the_streams()
     supervisor.CHILD_MODULE = _CHILD
-    if not (os.environ.get(faulty_child.SPAWN) or os.environ["SHAPEYARD_STORE"].startswith("s3:")):
+    if not (os.getenv(faulty_child.SPAWN) or os.getenv("SHAPEYARD_STORE", "").startswith("s3:")):
         subprocess.Popen = Forking
     if prelude:
         prelude()

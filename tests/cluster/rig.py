@@ -41,9 +41,9 @@ on_a_folder = pytest.mark.parametrize("store_kind", ["folder"])
 on_a_bucket = pytest.mark.parametrize("store_kind", ["bucket"])
 on_both_stores = pytest.mark.parametrize("store_kind", ["folder", "bucket"])
 
-_LAUNCHER = "tests.cluster.launcher"
+LAUNCHER = "tests.cluster.launcher"
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([_LAUNCHER])
+_FORKS.set_forkserver_preload([LAUNCHER])
 
 
 def forgive_nothing():
@@ -51,8 +51,19 @@ def forgive_nothing():
     retrying.MAX_FAILURES = 1
 
 
-def _launch(*arguments):
-    import_module(_LAUNCHER).launch(*arguments)
+def forked(target, *arguments):
+    """Start a fork of the process that has done the commands' imports."""
+    # The fork server does not inherit `sys.path`.
+    with patch.dict(os.environ, PYTHONPATH=str(ROOT)):
+        process = _FORKS.Process(target=target, args=arguments)
+        process.start()
+    return process
+
+
+def _launch(arguments, environment, output, prelude):
+    paths = map(output.with_suffix, (".out", ".err"))
+    streams = [os.open(path, os.O_WRONLY | os.O_APPEND) for path in paths]
+    import_module(LAUNCHER).launch(arguments, environment, streams, prelude)
 
 
 class Command:
@@ -137,9 +148,7 @@ class Rig(Control):
         output = self.folder / f"{len(self.commands)}-{arguments[0]}"
         for suffix in (".out", ".err"):
             output.with_suffix(suffix).touch()
-        given = (arguments, self.environment | environment, output, prelude)
-        process = _FORKS.Process(target=_launch, args=given)
-        process.start()
+        process = forked(_launch, arguments, self.environment | environment, output, prelude)
         self.commands.append(Command(process, output))
         return self.commands[-1]
 
