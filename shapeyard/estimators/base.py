@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from shapeyard import texts
 from shapeyard.estimators.inputs import cells_by_name, listed, takes_masks, with_cells
 from shapeyard.inference.describing import ShapeInput, describe_all
-from shapeyard.inference.threads import thread_pool
+from shapeyard.inference.threads import Threads
 from shapeyard.learning import grouping
 from shapeyard.learning.classifier import Classifier
 from shapeyard.learning.confidence import Evidence
@@ -104,7 +104,7 @@ class ShapeEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         rows = np.arange(len(table))
         training = Training(table, labels, related.numbers, rows, len(classes), learning)
-        with thread_pool() as pool:
+        with Threads() as pool:
             classifier = kind.fit(training, pool.map)
         self.classes_ = classes
         self.model_ = Model(

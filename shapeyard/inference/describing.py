@@ -17,7 +17,7 @@ from shapeyard.datasets.objects.naming import entries_of
 from shapeyard.datasets.options import Decoding
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.silhouette import Silhouette
-from shapeyard.inference.threads import in_order, thread_pool
+from shapeyard.inference.threads import Threads
 from shapeyard.learning.descriptors import Descriptor, Descriptors, Extracted, extract
 from shapeyard.learning.features.vector import BATCH
 from shapeyard.parameters import Extraction
@@ -135,10 +135,10 @@ def _described[Name, Content](
         causes = [(name, shape if isinstance(shape, str) else None) for name, shape in found]
         return causes, Descriptors.of(usable, extraction, needs)
 
-    with thread_pool() as pool:
-        shapes = in_order(pool, read, inputs, ahead, partial(read, is_alone=True))
+    with Threads() as pool:
+        shapes = pool.in_order(read, inputs, ahead, partial(read, is_alone=True))
         portions = batched(chain.from_iterable(shapes), BATCH, strict=False)
-        parts = in_order(pool, describe, portions, _PARTS_AHEAD, partial(describe, is_alone=True))
+        parts = pool.in_order(describe, portions, _PARTS_AHEAD, partial(describe, is_alone=True))
         for some in batched(parts, _PARTS_A_BATCH, strict=False):
             names, causes = zip(*(pair for pairs, _ in some for pair in pairs), strict=True)
             yield list(names), list(causes), Descriptors.concatenate([table for _, table in some])
