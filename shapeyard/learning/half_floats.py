@@ -25,13 +25,13 @@ def widened(
     return points
 
 
-def narrow(values: Array, out: Array) -> None:
+def round_into(values: Array, out: Array) -> None:
     """Round values into the contiguous float16 array ``out``, as `astype` would."""
-    _narrow(np.ascontiguousarray(values, np.float32).ravel(), out.view(np.uint16).ravel())
+    _round(np.ascontiguousarray(values, np.float32).ravel(), out.view(np.uint16).ravel())
 
 
 @kernel()
-def _narrow(values: Array, halves: Array) -> None:
+def _round(values: Array, halves: Array) -> None:
     for n in range(len(values)):
         size = np.float32(min(np.float32(2**16), abs(values[n])))
         # Adding this power of two rounds the sum to the digits that a half has at that size.

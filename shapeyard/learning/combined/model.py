@@ -171,7 +171,8 @@ def _on_all_shapes(
         early, inputs = np.setdiff1d(training.rows, late), anchor.inputs(training.descriptors, late)
         # The references smooth the fit by themselves, so a weaker ridge may do better.
         choices = [stiffness] if anchor.mixed else [stiffness, stiffness / _WEAKER_RIDGE]
-        tried = {each: solved(sums, early, each).evidence_of(inputs) for each in choices}
+        distances = anchor.distances(inputs)
+        tried = {each: solved(sums, early, each).evidence_at(inputs, distances) for each in choices}
         labels = training.labels[late]
         stiffness = min(tried, key=lambda each: surprises(tried[each].scores, labels).sum())
         calibration = calibration.fitted(tried[stiffness], labels)

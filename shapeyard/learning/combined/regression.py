@@ -97,7 +97,13 @@ class KernelRegression:
 
     def evidence_of(self, inputs: Array, held_out: Array | None = None) -> Evidence:
         """Score the inputs. ``held_out`` stands in for the scores of the regression itself."""
-        blind, posed = self.distances(inputs)
+        return self.evidence_at(inputs, self.distances(inputs), held_out)
+
+    def evidence_at(
+        self, inputs: Array, distances: list[Array], held_out: Array | None = None
+    ) -> Evidence:
+        """Score inputs whose `distances` are known."""
+        blind, posed = distances
         kernel = ridge.gaussian(blind + posed, self.gamma)
         scores = kernel @ self.coefficients if held_out is None else held_out
         if self.hint:

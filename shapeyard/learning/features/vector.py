@@ -15,7 +15,7 @@ from shapeyard.learning.features.body import Thicknesses
 from shapeyard.learning.features.curves import Contours, Curves
 from shapeyard.learning.features.outline import Arcs, Margins
 from shapeyard.learning.features.steps import Steps
-from shapeyard.learning.half_floats import narrow
+from shapeyard.learning.half_floats import round_into
 from shapeyard.ragged import Array
 
 #: So many shapes share each call of NumPy, and their arrays still fit a processor's cache.
@@ -130,7 +130,7 @@ def feature_vectors(
     for start in range(0, len(shapes), BATCH):
         rows = slice(start, start + BATCH)
         batch = _Groundwork(shapes[rows], sizes[rows])
-        narrow(
+        round_into(
             np.hstack([block.compute(batch) for block in blocks], dtype=np.float32), vectors[rows]
         )
     return vectors
