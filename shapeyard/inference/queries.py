@@ -1,5 +1,6 @@
 """Questions to a model that are answered in this process, with no job."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -40,11 +41,12 @@ def classify(
 
     def label(shapes: Descriptors) -> Iterable[Row]:
         answers = classifier.answer(shapes, top)
-        for shape, familiarity in enumerate(rounded(answers.familiarity)):
-            pairs = zip(answers.labels[shape], rounded(answers.confidence[shape]), strict=True)
+        for shape, familiarity in enumerate(rounded(answers.familiarity).tolist()):
+            shares = rounded(answers.confidence[shape]).tolist()
+            pairs = zip(answers.labels[shape], shares, strict=True)
             ranked = [{"label": classes[number], "confidence": share} for number, share in pairs]
             row: Row = dict(ranked[0])
-            if familiarity is not None:
+            if not math.isnan(familiarity):
                 row |= {"familiarity": familiarity, "unfamiliar": bool(answers.unfamiliar[shape])}
             yield row | ({"top": ranked} if top > 1 else {})
 
@@ -68,7 +70,7 @@ def similar(
             for rows, similarities in zip(*gallery.nearest(shapes.features, top), strict=True):
                 names = examples.names.take(rows)
                 columns = (*map(texts.decode, (names.source, names.item, names.label)),)
-                found = zip(*columns, rounded(similarities), strict=True)
+                found = zip(*columns, rounded(similarities).tolist(), strict=True)
                 keys = ("source", "item", "label", "similarity")
                 yield {"similar": [dict(zip(keys, each, strict=True)) for each in found]}
 

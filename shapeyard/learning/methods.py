@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from shapeyard.learning.classifier import Classifier
     from shapeyard.learning.descriptors import Descriptor
 
-#: The methods that a job trains by default, the most accurate first.
+#: The methods that a job trains by default. Of those that a model holds, the first one answers.
 BUILT_IN = {
     "combined": "shapeyard.learning.combined.model:CombinedModel",
     "skeleton-paths": "shapeyard.learning.skeleton_paths:SkeletonPathModel",

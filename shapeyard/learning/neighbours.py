@@ -1,6 +1,6 @@
 """Each point's nearest neighbours, in a time that grows as n log n."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,27 +9,55 @@ from shapeyard.ragged import Array
 
 #: Up to this many points are all compared with each other, so the result is exact.
 MAX_EXACT = 4000
-_TREES = 6
+TREES = 6
 _LEAF = 512
+_PRODUCTS_AT_A_TIME = 2**21
 
 
-def nearest_neighbours(points: Array, count: int, seed: int = 0) -> tuple[Array, Array]:
+def nearest_neighbours(
+    points: Array, count: int, seed: int = 0, trees: Sequence[int] = range(TREES)
+) -> tuple[Array, Array]:
     """Return the rows of each point's ``count`` nearest others, nearest first, and their distances.
 
-    A large set is cut into small leaves by random planes, several times over. A point is compared
+    Each of the ``trees`` cuts a large set into small leaves by random planes. A point is compared
     with those that share a leaf with it, so a few of its farther neighbours may be missed.
     """
     points = np.ascontiguousarray(points, np.float32)
-    everything, random = np.arange(len(points)), np.random.default_rng(seed)
+    everything = np.arange(len(points))
     rows = np.full((len(points), min(count, len(points) - 1)), -1, np.int32)
     squares = np.full(rows.shape, np.inf, np.float32)
-    trees, size = (1, MAX_EXACT) if len(points) <= MAX_EXACT else (_TREES, max(_LEAF, 4 * count))
-    for _ in range(trees if rows.size else 0):
-        for leaf in _leaves(points, everything, size, random):
+    is_exact = len(points) <= MAX_EXACT
+    trees, size = (trees[:1], MAX_EXACT) if is_exact else (trees, max(_LEAF, 4 * count))
+    for tree in trees if rows.size else ():
+        for leaf in _leaves(points, everything, size, np.random.default_rng([seed, tree])):
             near = points[leaf]
             near -= near.mean(axis=0)  # Small distances lose less to rounding near the origin.
             _keep_nearest(near @ near.T, squared_lengths(near), leaf, rows, squares)
     return rows, np.sqrt(squares)
+
+
+def nearest_of_all(rows: Sequence[Array], distances: Sequence[Array]) -> tuple[Array, Array]:
+    """Merge what `nearest_neighbours` found for the same points in separate trees."""
+    all_rows, all_distances = np.hstack(rows), np.hstack(distances)
+    order = np.argsort(all_rows, axis=1, kind="stable")
+    all_rows, all_distances = (np.take_along_axis(a, order, 1) for a in (all_rows, all_distances))
+    all_distances[:, 1:][all_rows[:, 1:] == all_rows[:, :-1]] = np.inf
+    order = np.argsort(all_distances, axis=1, kind="stable")[:, : rows[0].shape[1]]
+    return np.take_along_axis(all_rows, order, 1), np.take_along_axis(all_distances, order, 1)
+
+
+def nearest_among(points: Array, queries: Array, count: int) -> Array:
+    """Return the rows of the ``count`` points nearest to each query, the nearest first."""
+    points, found = points.astype(np.float32), np.empty((len(queries), count), np.int64)
+    halves, size = squared_lengths(points) / 2, max(_PRODUCTS_AT_A_TIME // len(points), 1)
+    for start in range(0, len(queries), size):
+        closeness = queries[start : start + size].astype(np.float32) @ points.T
+        closeness -= halves
+        # For so few, this is faster than `argpartition`.
+        for rank in range(count):
+            found[start : start + size, rank] = nearest = closeness.argmax(axis=1)
+            closeness[np.arange(len(nearest)), nearest] = -np.inf
+    return found
 
 
 def squared_distances(a: Array, b: Array) -> Array:

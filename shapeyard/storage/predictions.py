@@ -1,6 +1,5 @@
 """`predictions.csv`: one row for each usable shape."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +11,8 @@ from shapeyard.learning.descriptors import UNLABELLED
 from shapeyard.learning.exploring.overview import Overview
 from shapeyard.learning.methods import identifier
 from shapeyard.ragged import Array
+from shapeyard.storage.long_tables import write_columns
 from shapeyard.storage.names import Names
-from shapeyard.storage.tables import write_table
 
 #: A label is doubtful where a model that never saw the shape is this sure of another.
 DOUBT_ABOVE = 0.8
@@ -79,48 +78,42 @@ class Findings:
 
 
 def write_predictions(path: Path, findings: Findings) -> None:
-    others = list(findings.answers)[1:]
-    header = ["source", "item", "given_label", "label", "confidence", "familiarity", "unfamiliar"]
-    header += ["doubtful_label", "duplicate_of", *(f"label_by_{identifier(m)}" for m in others)]
-    header += _overview_columns(findings.overview, np.arange(0))
-    write_table(path, header, _rows(findings, others))
+    count = len(findings.names)
+    blocks = np.array_split(np.arange(count), count // _ROWS_AT_A_TIME + 1)
+    write_columns(path, (_columns(findings, rows) for rows in blocks))
 
 
-def rounded(fractions: Array) -> list[float | None]:
-    values = fractions.astype(np.float64).round(4)
-    return list(np.where(np.isnan(values), np.array(None), values).tolist())
+def rounded(fractions: Array) -> Array:
+    """Return the figures to as many places as the tables show."""
+    return fractions.astype(np.float64).round(4)
 
 
-def _rows(findings: Findings, others: list[str]) -> Iterator[tuple[object, ...]]:
+def _columns(findings: Findings, rows: Array) -> dict[str, Array]:
     # `UNLABELLED` is -1, which picks the last name.
     classes = np.append(findings.classes, b"")
-    for start in range(0, len(findings.names), _ROWS_AT_A_TIME):
-        rows = np.arange(start, min(start + _ROWS_AT_A_TIME, len(findings.names)))
-        names, best = findings.names.take(rows), findings.best.take(rows)
-        firsts = findings.names.take(findings.originals[rows])
-        originals = firsts.source + np.where(firsts.item != b"", b"#", b"") + firsts.item
-        yield from zip(
-            names.source.tolist(),
-            names.item.tolist(),
-            names.label.tolist(),
-            classes[best.labels[:, 0]].tolist(),
-            rounded(best.confidence[:, 0]),
-            rounded(best.familiarity),
-            np.where(np.isnan(best.familiarity), np.array(None), best.unfamiliar).tolist(),
-            findings.doubtful[rows].tolist(),
-            np.where(findings.duplicate[rows], originals, b"").tolist(),
-            *(classes[findings.answers[method].labels[rows, 0]] for method in others),
-            *_overview_columns(findings.overview, rows).values(),
-            strict=True,
-        )
+    names, best = findings.names.take(rows), findings.best.take(rows)
+    firsts = findings.names.take(findings.originals[rows])
+    originals = firsts.source + np.where(firsts.item != b"", b"#", b"") + firsts.item
+    columns = {
+        "source": names.source,
+        "item": names.item,
+        "given_label": names.label,
+        "label": classes[best.labels[:, 0]],
+        "confidence": rounded(best.confidence[:, 0]),
+        "familiarity": rounded(best.familiarity),
+        "unfamiliar": np.ma.masked_where(np.isnan(best.familiarity), best.unfamiliar),
+        "doubtful_label": findings.doubtful[rows],
+        "duplicate_of": np.where(findings.duplicate[rows], originals, b""),
+    }
+    for method, answers in list(findings.answers.items())[1:]:
+        columns[f"label_by_{identifier(method)}"] = classes[answers.labels[rows, 0]]
+    return columns | (_overview_columns(findings.overview, rows) if findings.overview else {})
 
 
-def _overview_columns(overview: Overview | None, rows: Array) -> dict[str, Sequence[object]]:
-    if overview is None:
-        return {}
-    columns: dict[str, Sequence[object]] = {"ask": [n or None for n in overview.ask[rows].tolist()]}
+def _overview_columns(overview: Overview, rows: Array) -> dict[str, Array]:
+    columns: dict[str, Array] = {"ask": np.ma.masked_equal(overview.ask[rows], 0)}
     if structure := overview.structure:
-        columns["morphotype"] = (structure.morphotypes[rows] + 1).tolist()
+        columns["morphotype"] = structure.morphotypes[rows] + 1
         columns["oddness"] = rounded(structure.oddness[rows])
-    x, y = overview.coordinates[rows].T
-    return columns | {"map_x": rounded(x), "map_y": rounded(y)}
+    x, y = rounded(overview.coordinates[rows]).T
+    return columns | {"map_x": x, "map_y": y}

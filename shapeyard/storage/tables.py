@@ -13,16 +13,20 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 def write_rows(stream: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    writer.writerow(map(spelled, header))
+    writer.writerows(map(spelled, row) for row in rows)
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+    with create_table(path) as stream:
         write_rows(stream, header, rows)
 
 
-def _cell(value: object) -> object:
+def create_table(path: Path) -> TextIO:
+    return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def spelled(value: object) -> object:
     if value is None or type(value) is float:  # The writer spells these itself, and faster.
         return value
     if isinstance(value, bytes):

@@ -12,7 +12,7 @@ from shapeyard.learning.methods import best_first
 from shapeyard.parameters import Extraction, Learning, Settings
 
 #: Raised whenever a worker of the previous number would misread a plan or write other unit files.
-PLAN_VERSION = 3
+PLAN_VERSION = 4
 #: The protocol that keeps a set's own training and test parts, and else is `DEFAULT_FOLDS`.
 OWN_SPLIT_OR_FOLDS = "auto"
 DEFAULT_FOLDS = "folds:5"

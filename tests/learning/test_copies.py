@@ -13,8 +13,7 @@ from shapeyard.datasets.synthetic import figure_mask
 from shapeyard.geometry.contour import trace
 from shapeyard.inference.describing import describe_dataset
 from shapeyard.learning import grouping, neighbours
-from shapeyard.learning.copies.between_sets import Copies
-from shapeyard.learning.copies.finding import originals
+from shapeyard.learning.copies.finding import CopySearch, originals
 from shapeyard.learning.copies.signature import aligned_distances, magnitudes, signatures
 from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.parameters import Extraction
@@ -49,7 +48,7 @@ def test_one_search_finds_the_copies_within_a_set_and_those_of_known_shapes():
     known = [trace(mask) for mask in poses[:3]]
     new = [poses[3], poses[0][::-1], poses[4], poses[3].T, np.pad(poses[1], 5), poses[0].T]
     table = table_of(new)
-    found = Copies.find(table.digests, table.signatures, known)
+    found = CopySearch.among(table.digests, table.signatures, known).copies()
     assert found.originals.tolist() == [0, 1, 2, 0, 4, 1]
     assert found.of_known.tolist() == [False, True, False, False, True, True]
 

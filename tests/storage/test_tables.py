@@ -6,9 +6,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shapeyard import texts
 from shapeyard.ragged import Ragged
+from shapeyard.storage.long_tables import write_columns
 from shapeyard.storage.records import read_record, write_record
-from shapeyard.storage.tables import write_rows
+from shapeyard.storage.tables import write_rows, write_table
 
 
 def read_back(cells):
@@ -25,6 +27,27 @@ def test_a_formula_becomes_text_and_a_number_stays():
 @given(st.lists(st.text('a,;"\r\n é').map("x{}".format), min_size=1))
 def test_any_other_text_comes_back_as_it_was(cells):
     assert read_back(cells) == [cells]
+
+
+_ROW = st.tuples(
+    st.text('a1=+-@ \t\r\n,"é\u2003', max_size=4),
+    st.none() | st.floats(0, 1),
+    st.none() | st.booleans(),
+    st.none() | st.integers(0, 10**9),
+)
+
+
+@given(rows=st.lists(_ROW, min_size=1))
+def test_columns_are_written_as_their_rows_would_be(tmp_path_factory, rows):
+    text, shares, flags, counts = zip(*rows, strict=True)
+    columns = {"=text": texts.encode(text), "share": np.array(shares, float)}
+    for name, cells, kind in (("flag", flags, bool), ("count", counts, np.int32)):
+        values = np.array([cell or 0 for cell in cells], kind)
+        columns[name] = np.ma.masked_where([cell is None for cell in cells], values)
+    by_rows, by_columns = (tmp_path_factory.getbasetemp() / name for name in ("r.csv", "c.csv"))
+    write_table(by_rows, list(columns), rows * 2)
+    write_columns(by_columns, [columns, columns])
+    assert by_columns.read_bytes() == by_rows.read_bytes()
 
 
 @given(st.lists(st.lists(st.integers(0, 255)), min_size=1), st.data())

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from shapeyard.learning.answers import Answers
-from shapeyard.learning.exploring.space import ShapeSpace
+from shapeyard.learning.exploring.space import ShapeSpace, representatives
 from shapeyard.learning.neighbourhoods import as_matrix
 from shapeyard.learning.neighbours import nearest_neighbours
 from shapeyard.ragged import Array
@@ -24,6 +24,8 @@ ASKED_ONE_IN = 10
 _SMALLEST_SAMPLE, _SAMPLE_GROWTH = 1000, 4
 _LINKS, _LEAST_NEIGHBOURS = 100_000, 25
 _EXCHANGE_ROUNDS = 4
+#: Of a sample that stands for a large set, one shape in this many is picked to cover it.
+_COVERED_ONE_IN = 4
 #: A model is often sure of a shape whose class it has never seen, so every shape counts a little.
 _LEAST_WEIGHT = 0.01
 
@@ -41,17 +43,30 @@ def ask_ranks(space: ShapeSpace, labelled: Array, doubt: Array) -> Array:
 
     ``labelled`` and ``doubt`` have a value for each row of the set.
     """
-    wanted = min(math.ceil(len(labelled) / ASKED_ONE_IN), int(np.sum(~labelled)))
-    ranks = np.zeros(len(labelled), np.int32)
-    if not wanted:
-        return ranks
-    known = np.bincount(space.points, labelled) > 0
-    weights = np.bincount(space.points, _LEAST_WEIGHT + doubt) * ~known
-    rows = space.rows[_worthiest(space, known, weights, min(wanted, int(np.sum(~known))))]
-    # A copy teaches nothing new, so it is asked for only when no other shape is left.
-    copies = np.setdiff1d(np.flatnonzero(~labelled), rows)
-    ranks[np.concatenate([rows, copies])[:wanted]] = np.arange(1, wanted + 1)
-    return ranks
+    if not (wanted := _wanted(labelled)):
+        return np.zeros(len(labelled), np.int32)
+    known, weights = _known_and_weights(space.points, labelled, doubt)
+    points = _worthiest(space, known, weights, min(wanted, int(np.sum(~known))))
+    return _ranks(space.rows[points], labelled)
+
+
+def ask_ranks_by_sample(
+    vectors: Array, originals: Array, labelled: Array, doubt: Array, size: int, seed: int
+) -> Array:
+    """Give the `ask_ranks` of a large set, from samples of ``size`` points with and without labels.
+
+    The first ranks cover the sample, and the later ones are drawn at random, favouring doubt.
+    """
+    if not (wanted := _wanted(labelled)):
+        return np.zeros(len(labelled), np.int32)
+    rows, points = np.unique(representatives(originals), return_inverse=True)
+    known, weights = _known_and_weights(points, labelled, doubt)
+    free, settled = _shuffled(known, weights, seed)
+    sample = np.union1d(free[:size], settled[:size])
+    space = ShapeSpace(vectors[rows[sample]], np.arange(len(sample)), seed)
+    count = min(wanted, len(free), size // _COVERED_ONE_IN)
+    first = sample[_worthiest(space, known[sample], weights[sample], count)]
+    return _ranks(rows[np.concatenate([first, free[~np.isin(free, first)]])], labelled)
 
 
 def ranked_rows(ranks: Array) -> Array:
@@ -60,12 +75,37 @@ def ranked_rows(ranks: Array) -> Array:
     return rows[np.argsort(ranks[rows])]
 
 
-def _worthiest(space: ShapeSpace, known: Array, weights: Array, count: int) -> Array:
-    random = np.random.default_rng(space.seed)
-    # In this order, any first part is a sample in which a point's chance follows its weight.
-    free = np.flatnonzero(~known)
+def _wanted(labelled: Array) -> int:
+    return min(math.ceil(len(labelled) / ASKED_ONE_IN), int(np.sum(~labelled)))
+
+
+def _known_and_weights(points: Array, labelled: Array, doubt: Array) -> tuple[Array, Array]:
+    """Return whether each point has a label, and how much it counts."""
+    known = np.bincount(points, labelled) > 0
+    return known, np.bincount(points, _LEAST_WEIGHT + doubt) * ~known
+
+
+def _ranks(rows: Array, labelled: Array) -> Array:
+    ranks, wanted = np.zeros(len(labelled), np.int32), _wanted(labelled)
+    # A copy teaches nothing new, so it is asked for only when no other shape is left.
+    is_left = ~labelled
+    is_left[rows] = False
+    ranks[np.concatenate([rows, np.flatnonzero(is_left)])[:wanted]] = np.arange(1, wanted + 1)
+    return ranks
+
+
+def _shuffled(known: Array, weights: Array, seed: int) -> tuple[Array, Array]:
+    """Return the points without a label, and those with one.
+
+    Any first part of the former is a sample in which a point's chance follows its weight.
+    """
+    random, free = np.random.default_rng(seed), np.flatnonzero(~known)
     free = free[np.argsort(random.exponential(size=len(free)) / weights[free], kind="stable")]
-    labelled, picks = random.permutation(np.flatnonzero(known)), np.empty(0, np.int64)
+    return free, random.permutation(np.flatnonzero(known))
+
+
+def _worthiest(space: ShapeSpace, known: Array, weights: Array, count: int) -> Array:
+    (free, labelled), picks = _shuffled(known, weights, space.seed), np.empty(0, np.int64)
     for size in _sample_sizes(len(free)):
         wanted = count if size == len(free) else min(count, size // ASKED_ONE_IN)
         settled = np.concatenate([labelled[: max(size, _SMALLEST_SAMPLE)], picks])

@@ -16,7 +16,7 @@ from shapeyard.learning.gallery import Gallery
 from shapeyard.learning.neighbourhoods import unit_length
 from shapeyard.ragged import Array
 
-_NEIGHBOURS_KEPT = 5
+NEIGHBOURS_KEPT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Overview:
         return cls(
             map_coordinates(space)[space.points],
             ask_ranks(space, labelled, doubt),
-            space.rows[space.neighbours[:, :_NEIGHBOURS_KEPT]][space.points],
+            space.rows[space.neighbours[:, :NEIGHBOURS_KEPT]][space.points],
             structure=None,
         )
 

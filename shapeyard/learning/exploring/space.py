@@ -25,7 +25,7 @@ class ShapeSpace:
 
     def __init__(self, vectors: Array, originals: Array, seed: int) -> None:
         #: The row of each point, and the point of each row.
-        self.rows, self.points = np.unique(_representatives(originals), return_inverse=True)
+        self.rows, self.points = np.unique(representatives(originals), return_inverse=True)
         self.vectors = vectors[self.rows].astype(np.float32, copy=False)
         self.seed = seed
         count = neighbourhoods.neighbour_count(len(self.rows))
@@ -42,7 +42,7 @@ class ShapeSpace:
         return neighbourhoods.smoothed(self.vectors, graph)
 
 
-def _representatives(originals: Array) -> Array:
+def representatives(originals: Array) -> Array:
     """Return the row that stands for each row."""
     sizes = np.bincount(originals)
     is_class = (sizes[originals] > _FEW_COPIES) | (np.count_nonzero(sizes) < _FEW_ORIGINALS)

@@ -17,7 +17,6 @@ from shapeyard.report.sketches import Sketchbook
 
 MAX_ASKED, MAX_DOUBTFUL, MAX_ODD = 1000, 500, 200
 MAX_MORPHOTYPES, MAX_MEMBERS_DRAWN = 300, 2400
-_NEIGHBOURS = 4
 # Of the page's 20 MB.
 _SHAPE_BYTES, _MEMBER_BYTES, _CLASS_BYTES = 11_000_000, 7_000_000, 500_000
 
@@ -89,7 +88,7 @@ class _Shapes:
                 for label, confidence in zip(best.labels[row], best.confidence[row], strict=True)
                 if label != UNLABELLED
             ],
-            "neighbours": overview.neighbours[row, :_NEIGHBOURS].tolist() if overview else [],
+            "neighbours": overview.neighbours[row].tolist() if overview else [],
             "morphotype": int(structure.morphotypes[row]) if structure else None,
         }
 

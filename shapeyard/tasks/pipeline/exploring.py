@@ -1,48 +1,23 @@
-"""The stages that look at a set as a whole: its map, what to label next, and its morphotypes."""
-
-from collections.abc import Iterator
+"""The stages that explore a set without labels: its morphotypes, its map, and what to label."""
 
 import numpy as np
 
 from shapeyard.learning import orientation
-from shapeyard.learning.answers import Predictions
-from shapeyard.learning.exploring.asking import doubts
-from shapeyard.learning.exploring.overview import Overview, coarse_vectors
+from shapeyard.learning.exploring.overview import Overview
 from shapeyard.learning.exploring.prototypes import prototypes_of
 from shapeyard.learning.exploring.space import ShapeSpace
 from shapeyard.learning.gallery import Gallery
 from shapeyard.learning.prototypes.records import Prototypes
-from shapeyard.ragged import Array
 from shapeyard.report.sections.gallery import MAX_CLASSES
 from shapeyard.storage.model_records import read_examples
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import MODEL, gathered, load, save
+from shapeyard.tasks.pipeline.files import MODEL, OVERVIEW, gathered, load, save
 from shapeyard.tasks.pipeline.rounds import rounds_of
-from shapeyard.tasks.pipeline.work import Compute, Work
+from shapeyard.tasks.pipeline.work import Work
 from shapeyard.tasks.plan import Unit
 
-OVERVIEW = Unit("map")
 _MERGING_UNITS = 4
-
-
-def map_stage(compute: Compute) -> Work:
-    return Work.of(OVERVIEW.stage, "the map, and the shapes most worth labelling", [compute])
-
-
-def save_overview(
-    job: Job, vectors: Array | None, originals: Array, answers: Iterator[tuple[str, Predictions]]
-) -> None:
-    """Map a set that a model has ``answers`` for. ``vectors`` is None where it has no features."""
-    with gathered(job) as shapes:
-        labelled = shapes.names.label[:] != b""
-        vectors = coarse_vectors(shapes.descriptors) if vectors is None else vectors
-    doubt, request = np.ones(len(labelled)), job.plan.request
-    for method, found in answers:
-        if method == request.methods[0]:
-            doubt[found.rows] = doubts(found.answers)
-    space = ShapeSpace(vectors, originals, request.learning.seed)
-    save(job, OVERVIEW, Overview.of(space, labelled, doubt))
 
 
 def gallery_of(job: Job) -> Gallery | None:

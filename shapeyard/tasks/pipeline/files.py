@@ -19,10 +19,9 @@ PENDING = Unit("pending")
 SHAPES = Unit("gather")
 #: Packed with the inputs where the job labels with a given model, and else a stage.
 MODEL = Unit("model")
+OVERVIEW = Unit("map")
 
 _MOST_BYTES_IN_MEMORY = 32 << 20
-
-_last_model: dict[str, Model] = {}
 
 
 def save(job: Job | Draft, unit: Unit, record: object) -> None:
@@ -59,11 +58,8 @@ def _in_memory(job: Job) -> Descriptors | None:
         return read_record(file, Descriptors)
 
 
+@lru_cache(maxsize=1)
 def read_job_model(job: Job) -> Model:
     """It is kept between units: loading and indexing it takes longer than labelling a shard."""
-    key = job.plan.fingerprint
-    if key not in _last_model:
-        _last_model.clear()
-        with job.reading(MODEL) as file:
-            _last_model[key] = read_model(file)
-    return _last_model[key]
+    with job.reading(MODEL) as file:
+        return read_model(file)

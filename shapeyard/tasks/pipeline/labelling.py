@@ -1,5 +1,6 @@
 """Labelling the shapes that a model did not learn from, and reading those answers back."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import h5py
@@ -49,6 +50,16 @@ def read_answers(job: Job, stage: str) -> Iterator[tuple[str, Predictions]]:
                 found = read_record(group, Predictions)
                 yield method, Predictions(first + found.rows, found.answers)
             first += int(file["answers"].attrs["span"])
+
+
+def join_answers(job: Job, file: h5py.File, stage: str) -> None:
+    """Write all that the units of a stage answered, as one unit would have."""
+    by_method, group = defaultdict(list), file.create_group("answers")
+    group.attrs["span"] = 0  # No unit follows.
+    for method, found in read_answers(job, stage):
+        by_method[method].append(found)
+    for method, parts in by_method.items():
+        write_record(group.create_group(method), Predictions.concatenate(parts))
 
 
 def _label_share(job: Job, unit: Unit) -> None:

@@ -11,7 +11,6 @@ from shapeyard.datasets.labels.parts import in_words
 from shapeyard.learning import grouping
 from shapeyard.learning.answers import Answers, Predictions
 from shapeyard.learning.descriptors import UNLABELLED
-from shapeyard.learning.exploring.overview import Overview
 from shapeyard.ragged import Array
 from shapeyard.report.page import write_report
 from shapeyard.report.results import Results, Sweep
@@ -23,9 +22,9 @@ from shapeyard.storage.predictions import Findings, write_predictions
 from shapeyard.storage.summary import Mistake, Summary
 from shapeyard.storage.tables import write_table
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline import exploring
-from shapeyard.tasks.pipeline.extraction import all_cuts, all_skips
+from shapeyard.tasks.pipeline import exploring, mapping
 from shapeyard.tasks.pipeline.files import MODEL, PENDING, SHAPES, gathered, load, read_job_model
+from shapeyard.tasks.pipeline.gathering import roster_of
 from shapeyard.tasks.pipeline.inputs import Skips
 from shapeyard.tasks.pipeline.retraining import retraining_command
 from shapeyard.tasks.pipeline.rounds import Rounds, in_part
@@ -39,9 +38,8 @@ _MISTAKES_LISTED = 100
 class Publication:
     def __init__(self, job: Job) -> None:
         self._job, self._plan = job, job.plan
-        self._skipped, self._cuts = all_skips(job), all_cuts(job)
-        with gathered(job) as shapes:
-            self._names = shapes.names.take(np.arange(len(shapes)))
+        roster = roster_of(job)
+        self._names, self._skipped, self._cuts = roster.names, roster.skipped, roster.cuts
 
     def findings(
         self,
@@ -59,8 +57,7 @@ class Publication:
         given = rounds.labels if rounds else np.full(count, UNLABELLED)
         testable = grouping.testable(given, rounds.groups) if rounds else np.ones(count, bool)
         scored = np.ones(count, bool)
-        is_mapped = self._plan.units(exploring.OVERVIEW.stage)
-        overview = load(self._job, exploring.OVERVIEW, Overview) if is_mapped else None
+        overview = mapping.overview_of(self._job)
         return Findings(self._names, classes, given, originals, answers, testable, scored, overview)
 
     def tested(self, findings: Findings, copies: Array) -> tuple[Findings, Assessment]:

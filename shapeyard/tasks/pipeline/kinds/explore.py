@@ -3,7 +3,7 @@
 from functools import partial
 
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline import copies, exploring, extraction, fitting, rounds
+from shapeyard.tasks.pipeline import exploring, extraction, fitting, gathering, rounds
 from shapeyard.tasks.pipeline.files import MODEL
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.publishing import Publication
@@ -20,7 +20,7 @@ class Explore(JobKind):
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
             [extraction.stage(size, self.stored(request))],
-            [extraction.GATHER, copies.STAGE],
+            *gathering.phases(size),
             [rounds.stage(lambda labels, groups: [])],
             [Work.of("model", "writing model.h5", [partial(fitting.build_model, fit=0)])],
             [exploring.EXPLORE],

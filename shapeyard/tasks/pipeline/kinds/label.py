@@ -17,7 +17,7 @@ from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.delivery import sha256_of
 from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline import copies, exploring, extraction, labelling
+from shapeyard.tasks.pipeline import copies, extraction, gathering, labelling, mapping
 from shapeyard.tasks.pipeline.files import MODEL, read_job_model
 from shapeyard.tasks.pipeline.kinds.kind import JobKind, Settled
 from shapeyard.tasks.pipeline.publishing import Publication
@@ -26,6 +26,7 @@ from shapeyard.tasks.plan import Request, SetSize, Unit
 
 #: The settings of learning that also bear on testing a model.
 _FREE = {"split_copies"}
+_ANSWERS = Unit("answers")
 
 
 class Label(JobKind):
@@ -62,8 +63,8 @@ class Label(JobKind):
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
             [extraction.stage(size, self.stored(request), _extract_and_label)],
-            [extraction.GATHER, copies.STAGE],
-            [exploring.map_stage(_map)],
+            *gathering.phases(size, Work.of(_ANSWERS.stage, "collecting the answers", [_collect])),
+            *mapping.phases(size, _vectors, _ANSWERS.stage),
             [Work.of("publish", "writing the results", [_publish])],
         ]
 
@@ -92,23 +93,26 @@ def _embedding(job: Job) -> Embedding | None:
         return None if group is None else read_record(group, Embedding)
 
 
+def _collect(job: Job, unit: Unit) -> None:
+    vectors = []
+    for shard in job.plan.units("extract"):
+        with job.reading(shard) as file:
+            vectors += [file["vectors"][()]] if "vectors" in file else []
+    with job.writing(unit) as file:
+        labelling.join_answers(job, file, "extract")
+        if vectors:
+            file["vectors"] = np.concatenate(vectors)
+
+
 def _vectors(job: Job) -> Array | None:
     """Return where the shapes lie in the model's gallery, if their features were computed."""
-    parts = []
-    for unit in job.plan.units("extract"):
-        with job.reading(unit) as file:
-            parts += [file["vectors"][()]] if "vectors" in file else []
-    return np.concatenate(parts) if parts else None
-
-
-def _map(job: Job, unit: Unit) -> None:
-    firsts = copies.found(job).originals
-    exploring.save_overview(job, _vectors(job), firsts, labelling.read_answers(job, "extract"))
+    with job.reading(_ANSWERS) as file:
+        return file["vectors"][()] if "vectors" in file else None
 
 
 def _publish(job: Job, unit: Unit) -> None:
     found, publication = copies.found(job), Publication(job)
-    classes, answers = read_job_model(job).classes, labelling.read_answers(job, "extract")
+    classes, answers = read_job_model(job).classes, labelling.read_answers(job, _ANSWERS.stage)
     findings = publication.findings(classes, found.originals, answers)
     findings, assessment = publication.tested(findings, found.of_known)
     summary = publication.summary(findings, assessment)

@@ -11,12 +11,13 @@ from shapeyard.ragged import Array
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import (
     compression,
-    copies,
     evaluation,
     exploring,
     extraction,
     fitting,
+    gathering,
     labelling,
+    mapping,
     rounds,
     scoring,
 )
@@ -44,21 +45,20 @@ class Train(JobKind):
         model = Work.of("model", "writing model.h5", [partial(fitting.build_model, fit=count)])
         return [
             [extraction.stage(size, self.stored(request))],
-            [extraction.GATHER, copies.STAGE],
+            *gathering.phases(size),
             [rounds.stage(held_out)],
             *steps,
             [compression.stage(request, count, tested), *train],
             [model, evaluation.stage(request, count, tested, with_baseline=False)],
             [labelling.stage(size)],
-            [exploring.map_stage(_map)],
+            *mapping.phases(size, _vectors, labelling.STAGE),
             [Work.of("publish", "writing the results", [_publish])],
         ]
 
 
-def _map(job: Job, unit: Unit) -> None:
-    gallery, firsts = exploring.gallery_of(job), rounds.rounds_of(job).originals
-    answers = labelling.read_answers(job, labelling.STAGE)
-    exploring.save_overview(job, gallery.vectors if gallery else None, firsts, answers)
+def _vectors(job: Job) -> Array | None:
+    gallery = exploring.gallery_of(job)
+    return gallery.vectors if gallery else None
 
 
 def _publish(job: Job, unit: Unit) -> None:
