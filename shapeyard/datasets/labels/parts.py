@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from shapeyard.datasets.entry import Entry
 from shapeyard.datasets.files.file import split_name
@@ -90,6 +90,11 @@ def _require_known_parts(entries: list[Entry], heading: str) -> None:
 
 def _mark_folders(entries: list[Entry]) -> None:
     """Name each entry's part, if its paths name more than one."""
+    # Most sets name no part. The files of one folder have the same steps, so one shows that.
+    by_folder = {e.source.replace(os.sep, "/").rpartition("/")[0]: e for e in entries if not e.item}
+    unlike = chain(by_folder.values(), (entry for entry in entries if entry.item))
+    if not any(_part_named(step) for entry in unlike for step in _steps(entry)):
+        return
     paths = [list(_steps(entry)) for entry in entries]
     pairs = zip(min(paths, default=[]), max(paths, default=[]), strict=False)
     shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
