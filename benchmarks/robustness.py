@@ -15,7 +15,7 @@ from shapeyard.learning.answers import Answers
 from shapeyard.learning.combined.model import DAMAGE as DAMAGE_STEP
 from shapeyard.learning.combined.model import CombinedModel
 from shapeyard.learning.descriptors import Descriptors
-from shapeyard.learning.training import Fit, Training
+from shapeyard.learning.training import Fit, Training, stored_in
 from shapeyard.parameters import Extraction, Learning
 from shapeyard.ragged import Array
 
@@ -79,8 +79,8 @@ def _by_orientation(
         copies = list(Fit(_training(table, labels, trained)).results(DAMAGE_STEP))
         for view in ("auto", "invariant", "upright"):
             training = _training(table, labels, trained, orientation=view)
-            stored = {DAMAGE_STEP: iter(copies)}
-            answers = CombinedModel.assemble(Fit(training, stored.get)).answer(tested.take(held))
+            fit = Fit(training, stored_in({DAMAGE_STEP: copies}))
+            answers = CombinedModel.assemble(fit).answer(tested.take(held))
             right[view].append(np.mean(answers.labels[:, 0] == labels[held]))
     return map(_spread, right.values())
 

@@ -34,6 +34,12 @@ class Embedding:
     projection: Annotated[Array, "float32[features, dimensions]"]
 
     @classmethod
+    def of(cls, shapes: Descriptors, view: Orientation, learning: Learning) -> Self:
+        """Fit on a sample of the shapes."""
+        sample = plain_sample(_distinct(shapes)[0], _FITTED_ON, learning.seed)
+        return cls.fit(take_rows(shapes.features, sample), view, learning)
+
+    @classmethod
     def fit(cls, features: Array, view: Orientation, learning: Learning) -> Self:
         """Keep the directions in which the set varies much and neighbouring shapes vary little."""
         from scipy.linalg import eigh
@@ -76,13 +82,15 @@ class Gallery:
         """Embed the shapes under a view, or return None where they have no features."""
         if not shapes.features.shape[1]:
             return None
-        # Identical shapes count once, or they would be each other's only neighbours.
-        _, firsts, same = np.unique(shapes.digests[:], return_index=True, return_inverse=True)
-        sample = plain_sample(firsts, _FITTED_ON, learning.seed)
-        embedding = Embedding.fit(take_rows(shapes.features, sample), view, learning)
-        vectors = embedding.apply(shapes.features)
+        embedding = Embedding.of(shapes, view, learning)
+        return cls.among(embedding, embedding.apply(shapes.features), shapes, learning.seed)
+
+    @classmethod
+    def among(cls, embedding: Embedding, vectors: Array, shapes: Descriptors, seed: int) -> Self:
+        """Return the gallery of shapes whose ``vectors`` are known."""
+        firsts, same = _distinct(shapes)
         distinct = vectors[firsts]
-        drawn = smoothed(distinct, neighbour_graph(distinct, learning.seed))
+        drawn = smoothed(distinct, neighbour_graph(distinct, seed))
         return cls(embedding, vectors.astype(np.float16), drawn.astype(np.float16)[same])
 
     def nearest(self, features: Array, top: int) -> tuple[Array, Array]:
@@ -103,6 +111,15 @@ class Gallery:
             rows[place] = _largest(found, top)
             similarities[place] = found[rows[place]].clip(-1, 1)
         return rows, similarities
+
+
+def _distinct(shapes: Descriptors) -> tuple[Array, Array]:
+    """Return the first row of each distinct shape, and which of them each row holds.
+
+    Identical shapes count once, or they would be each other's only neighbours.
+    """
+    _, firsts, same = np.unique(shapes.digests[:], return_index=True, return_inverse=True)
+    return firsts, same
 
 
 def _steady_directions(points: Array, graph: Array) -> Array:

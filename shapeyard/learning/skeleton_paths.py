@@ -33,6 +33,7 @@ class SkeletonPathModel(Classifier):
     description = "radii along the skeleton, after Yang et al."
     version = 2
     needs = frozenset({Descriptor.PATHS})
+    tested_a_unit = 150
 
     #: The reference paths, in one direction.
     radii: Annotated[Array, "float32[paths, samples]"]

@@ -5,7 +5,7 @@ workers, and hands later steps what they stored.
 """
 
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -67,10 +67,25 @@ class TrainingStep[Result]:
     is_shared: bool = False
 
 
+#: Gives the results of a step's pieces at some places or at all, or None if it has none stored.
+Stored = Callable[[TrainingStep[Any], Iterable[int] | None], Iterator[Any] | None]
+
+
+def stored_in(results: Mapping[TrainingStep[Any], Sequence[Any]]) -> Stored:
+    """Offer a `Fit` the results of some steps, which are in memory."""
+
+    def stored(step: TrainingStep[Any], places: Iterable[int] | None) -> Iterator[Any] | None:
+        if (found := results.get(step)) is None:
+            return None
+        return iter(found) if places is None else (found[place] for place in places)
+
+    return stored
+
+
 class Fit:
     """One run of a classifier's steps on one training set.
 
-    ``stored`` gives a step's results where a job has computed them already, and otherwise None.
+    ``stored`` gives the results that a job has computed already.
     ``shared`` outlives this fit, so that leave-one-out repeats no work that it can `remember`.
     ``mapping`` computes a step's pieces in order, as `map` or a pool's `map` does.
     """
@@ -78,7 +93,7 @@ class Fit:
     def __init__(
         self,
         training: Training,
-        stored: Callable[[TrainingStep[Any]], Iterator[Any] | None] = lambda step: None,
+        stored: Stored = lambda step, places: None,
         shared: dict[Hashable, Any] | None = None,
         mapping: Mapper = map,
     ) -> None:
@@ -91,16 +106,22 @@ class Fit:
 
     def results[Result](self, step: TrainingStep[Result]) -> Iterator[Result]:
         """Return the result of each of the step's pieces in turn."""
-        return self._stored(step) or self._map(
+        return self._stored(step, None) or self._map(
             partial(step.compute, self), step.pieces(self.training)
         )
+
+    def results_of[Result](
+        self, step: TrainingStep[Result], pieces: Mapping[int, Any]
+    ) -> Iterator[Result]:
+        """Return the results of some of the step's pieces, which are given by their places."""
+        return self._stored(step, pieces) or map(partial(step.compute, self), pieces.values())
 
     def result[Result](self, step: TrainingStep[Result]) -> Result:
         """Return the result of a step that has one piece."""
         with self._lock:
             if step not in self._single:
                 pieces = map(partial(step.compute, self), step.pieces(self.training))
-                (self._single[step],) = self._stored(step) or pieces
+                (self._single[step],) = self._stored(step, None) or pieces
         found: Result = self._single[step]
         return found
 

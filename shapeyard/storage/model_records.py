@@ -13,7 +13,7 @@ from shapeyard.learning.classifier import Classifier
 from shapeyard.learning.descriptors import Descriptor, Descriptors, Drawings
 from shapeyard.learning.gallery import Gallery
 from shapeyard.learning.prototypes.classifier import PrototypeModel
-from shapeyard.parameters import Extraction, Learning
+from shapeyard.parameters import Extraction, Learning, Orientation
 from shapeyard.ragged import Array
 from shapeyard.storage import unit_files
 from shapeyard.storage.atomic import replacing
@@ -59,6 +59,12 @@ class ModelInfo:
 class Model(ModelInfo):
     classifiers: Classifiers
 
+    @property
+    def gallery_view(self) -> Orientation:
+        """The gallery compares shapes in the orientation of the classifier that reads features."""
+        views = [c.orientation for c in self.classifiers.values() if Descriptor.FEATURES in c.needs]
+        return (views or orientation.candidates(self.learning))[0]
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:
@@ -70,12 +76,7 @@ class Examples:
 
     @classmethod
     def of(cls, model: Model, names: Names, shapes: Descriptors) -> Self:
-        """The gallery compares shapes in the orientation of the classifier that reads features."""
-        views = [
-            c.orientation for c in model.classifiers.values() if Descriptor.FEATURES in c.needs
-        ]
-        view, *_ = views or orientation.candidates(model.learning)
-        return cls(names, shapes.drawings, Gallery.of(shapes, view, model.learning))
+        return cls(names, shapes.drawings, Gallery.of(shapes, model.gallery_view, model.learning))
 
 
 def write_model(file: h5py.File, model: Model, examples: Examples) -> None:

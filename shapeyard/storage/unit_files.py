@@ -6,7 +6,6 @@ stays plain HDF5. Unlike `fletcher32`, this covers metadata and variable-length 
 
 import io
 import os
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     import h5py
 
 _USER_BLOCK = 512
+_BLOCK_BYTES = 1 << 17
 _MARK = b"shapeyard size="
 
 
@@ -116,9 +116,11 @@ def _matches_seal(path: Path, _version: tuple[int, ...]) -> bool:
 
 
 def _seal(raw: BinaryIO) -> bytes:
+    from imagecodecs import deflate_crc32  # zlib's own is several times slower.
+
     raw.seek(_USER_BLOCK)
     checksum = 0
-    while block := raw.read(1 << 20):
-        checksum = zlib.crc32(block, checksum)
+    while block := raw.read(_BLOCK_BYTES):
+        checksum = deflate_crc32(block, checksum)
     size = os.fstat(raw.fileno()).st_size
     return (_MARK + f"{size} crc32={checksum:08x}\n".encode()).ljust(_USER_BLOCK, b"\0")

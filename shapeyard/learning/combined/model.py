@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields, replace
 from functools import reduce
 from operator import add
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from shapeyard.learning.combined.views import Scaling
 from shapeyard.learning.confidence import Evidence, surprises
 from shapeyard.learning.descriptors import Descriptor, Descriptors
 from shapeyard.learning.sampling import balanced_sample
-from shapeyard.learning.training import Fit, Training, TrainingStep, Workload
+from shapeyard.learning.training import Fit, Training, TrainingStep, Workload, stored_in
 from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array
 
@@ -119,13 +119,9 @@ class CombinedModel(KernelRegression, Classifier):
     def leave_one_out(cls, training: Training, rows: Array) -> Trial:
         """Leave each group out of the regression on whole shapes, in closed form."""
         copies, trials = list(Fit(training).results(DAMAGE)), []
-
-        def stored(step: TrainingStep[Any]) -> Any:
-            return iter(copies) if step is DAMAGE else None
-
         for fold in mixing.folds(training.labels[rows], training.groups[rows], _LEAVE_OUT_FOLDS):
             tested = rows[fold]
-            model = cls.assemble(Fit(training.without(tested), stored))
+            model = cls.assemble(Fit(training.without(tested), stored_in({DAMAGE: copies})))
             model = replace(model, known=np.ones_like(model.known))
             inputs = model.inputs(training.descriptors, tested)
             evidence = model._blended(inputs, _left_out(model, training, tested))

@@ -25,7 +25,7 @@ class PrototypeModel(Matcher, Classifier):
 
     description = "the nearest merged contour"
     needs = frozenset({Descriptor.CHAIN_CODES})
-    steps = merging.MATCH, merging.MERGE
+    steps = merging.MATCH, merging.MERGE, merging.JOIN
 
     @classmethod
     def assemble(cls, fit: Fit) -> Self:

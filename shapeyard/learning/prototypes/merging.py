@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from shapeyard.ragged import Array, Ragged
 
 #: Prototypes, each lot with its class.
 Parts = Sequence[tuple[int, Prototypes]]
+_JOINED_A_UNIT = 12_000
 
 
 def class_parts(training: Training) -> list[tuple[int, Array]]:
@@ -56,20 +58,46 @@ def _merge_units(workload: Workload) -> int:
     return max(enough_for_all, workload.shapes // (2 * MERGE_PART))
 
 
+class _Class(NamedTuple):
+    size: int
+    #: Its `class_parts`, by their places among them all.
+    parts: dict[int, tuple[int, Array]]
+
+
+def _classes(training: Training) -> list[_Class]:
+    _, counts = np.unique(training.labels[training.rows], return_counts=True)
+    by_class = groupby(enumerate(class_parts(training)), lambda placed: placed[1][0])
+    wanted = _class_sizes(counts, training.learning)
+    return [_Class(size, dict(own)) for size, (_, own) in zip(wanted, by_class, strict=True)]
+
+
+def _join_class(fit: Fit, own: _Class) -> Prototypes:
+    parts = Prototypes.concatenate(list(fit.results_of(MERGE, own.parts)))
+    return _reduce(parts, own.size, fit.result(MATCH), fit.training.learning)
+
+
 MATCH = TrainingStep(
     "match", "choosing how contours are compared", Matching, lambda fit, _: match(fit.training)
 )
 MERGE = TrainingStep(
     "merge", "merging contours into prototypes", Prototypes, _merge_piece, class_parts, _merge_units
 )
+JOIN = TrainingStep(
+    "join",
+    "merging each class's parts down to its size",
+    Prototypes,
+    _join_class,
+    _classes,
+    lambda workload: min(workload.classes, workload.shapes // _JOINED_A_UNIT),
+)
 
 
 def merged(fit: Fit) -> Matcher:
-    """Merge each class's parts down to the class's size."""
-    training, matching = fit.training, fit.result(MATCH)
-    labels = [label for label, _ in class_parts(training)]
-    parts = list(zip(labels, fit.results(MERGE), strict=True))
-    return _matcher(training, matching, _sized(parts, matching, training.learning))
+    """Return the prototypes of every class."""
+    training = fit.training
+    labels = np.unique(training.labels[training.rows]).tolist()
+    parts = list(zip(labels, fit.results(JOIN), strict=True))
+    return _matcher(training, fit.result(MATCH), parts)
 
 
 def unmerged(training: Training) -> Matcher:
@@ -105,14 +133,18 @@ def _sized(parts: Parts, matching: Matching, learning: Learning) -> Parts:
         label: Prototypes.concatenate([part for _, part in own])
         for label, own in groupby(sorted(parts, key=itemgetter(0)), itemgetter(0))
     }
-    if learning.merge is Merge.REGULARITY and learning.compression is None:
-        return list(classes.items())
     shapes = np.array([len(part.members.values) for part in classes.values()])
-    wanted = sizes.class_sizes(shapes, learning.compression).tolist()
+    wanted = _class_sizes(shapes, learning)
     return [
         (label, _reduce(part, size, matching, learning))
         for (label, part), size in zip(classes.items(), wanted, strict=True)
     ]
+
+
+def _class_sizes(shapes: Array, learning: Learning) -> list[int]:
+    """With no compression asked for, the regularity merge ends by its tolerance alone."""
+    is_free = learning.merge is Merge.REGULARITY and learning.compression is None
+    return list((shapes if is_free else sizes.class_sizes(shapes, learning.compression)).tolist())
 
 
 def _reduce(

@@ -1,4 +1,4 @@
-"""The stages that find copies. They read the shards, so that they can run beside `gather`."""
+"""The stages that find copies."""
 
 from collections.abc import Iterable
 

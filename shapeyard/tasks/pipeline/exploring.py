@@ -12,8 +12,9 @@ from shapeyard.report.sections.gallery import MAX_CLASSES
 from shapeyard.storage.model_records import read_examples
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import MODEL, OVERVIEW, gathered, load, save
+from shapeyard.tasks.pipeline.files import MODEL, OVERVIEW, load, save
 from shapeyard.tasks.pipeline.rounds import rounds_of
+from shapeyard.tasks.pipeline.table import descriptors_of
 from shapeyard.tasks.pipeline.work import Work
 from shapeyard.tasks.plan import Unit
 
@@ -39,8 +40,8 @@ def _explore(job: Job, unit: Unit) -> None:
     request, gallery = job.plan.request, gallery_of(job)
     assert gallery
     space = ShapeSpace(gallery.vectors, rounds_of(job).originals, request.learning.seed)
-    with gathered(job) as shapes:
-        found = Overview.without_labels(space, shapes.descriptors, gallery, request.morphotypes)
+    with descriptors_of(job) as shapes:
+        found = Overview.without_labels(space, shapes, gallery, request.morphotypes)
     save(job, unit, found)
 
 
@@ -48,10 +49,10 @@ def _merge_morphotypes(job: Job, unit: Unit) -> None:
     structure, learning = load(job, OVERVIEW, Overview).structure, job.plan.request.learning
     assert structure
     groups, view = structure.morphotypes, orientation.candidates(learning)[0]
-    with gathered(job) as shapes, job.writing(unit) as file:
+    with descriptors_of(job) as shapes, job.writing(unit) as file:
         for number in range(unit.number, min(groups.max() + 1, MAX_CLASSES), _MERGING_UNITS):
             members = np.flatnonzero(groups == number)
-            merged = prototypes_of(shapes.descriptors.chain_codes, members, view, learning.seed)
+            merged = prototypes_of(shapes.chain_codes, members, view, learning.seed)
             write_record(file.create_group(str(number)), merged)
 
 

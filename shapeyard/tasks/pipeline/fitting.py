@@ -1,23 +1,19 @@
-"""The stages that spread each classifier's training steps over units, and that write the model."""
+"""The stages that spread each classifier's training steps over units."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import count, zip_longest
 from typing import Any
-
-import numpy as np
 
 from shapeyard.learning.classifier import Classifier
 from shapeyard.learning.methods import classifier_type
 from shapeyard.learning.training import Fit, TrainingStep, Workload
-from shapeyard.storage.model_records import Classifiers, Examples, Model, write_model
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import gathered, load, save
-from shapeyard.tasks.pipeline.rounds import rounds_of, training_of
+from shapeyard.tasks.pipeline.files import load, save
+from shapeyard.tasks.pipeline.rounds import training_of
 from shapeyard.tasks.pipeline.work import Phases, Work
 from shapeyard.tasks.plan import Request, SetSize, Unit
 
@@ -45,29 +41,16 @@ def trained(job: Job, method: str, fit: int) -> Classifier:
     return load(job, unit, classifier_type(method))
 
 
-def build_model(job: Job, unit: Unit, fit: int) -> None:
-    request, rounds = job.plan.request, rounds_of(job)
-    classes = rounds.classes
-    fitted = request.methods if len(classes) else ()
-    classifiers = Classifiers({method: trained(job, method, fit) for method in fitted})
-    settings = request.extraction, request.learning, job.plan.decoding
-    model = Model(classes, *settings, classifiers=classifiers)
-    with gathered(job) as shapes, job.writing(unit) as file:
-        # An example with a label is one that the model has learned from.
-        names = replace(shapes.names, label=np.append(classes, b"")[rounds.labels])
-        write_model(file, model, Examples.of(model, names, shapes.descriptors))
-
-
 @contextmanager
 def fit_of(job: Job, method: str, fit: int) -> Iterator[Fit]:
     """Give one fit of a method, which finds in the store what earlier units have computed."""
 
-    def stored(step: TrainingStep[Any]) -> Iterator[Any] | None:
+    def stored(step: TrainingStep[Any], places: Iterable[int] | None) -> Iterator[Any] | None:
         units = job.plan.units(_stage_name(method, step))
         if not step.is_shared:
             each = len(units) * len(job.plan.request.methods) // len(job.plan.units("train"))
             units = units[fit * each : (fit + 1) * each]
-        return _pieces(job, units, step.result) if units else None
+        return _pieces(job, units, step.result, places or count()) if units else None
 
     with training_of(job, fit) as training:
         yield Fit(training, stored)
@@ -95,12 +78,12 @@ def _compute_pieces(
             write_record(file.create_group(str(place)), step.compute(fit, piece))
 
 
-def _pieces(job: Job, units: list[Unit], kind: type[Any]) -> Iterator[Any]:
-    """Read the pieces in their order. They were dealt to the units in turn."""
+def _pieces(job: Job, units: list[Unit], kind: type[Any], places: Iterable[int]) -> Iterator[Any]:
+    """Read the pieces at these places, as far as there are any. They were dealt out in turn."""
     with ExitStack() as stack:
-        files = [stack.enter_context(job.reading(unit)) for unit in units]
-        for place in count():
-            if (group := files[place % len(files)].get(str(place))) is None:
+        opened = cache(lambda unit: stack.enter_context(job.reading(unit)))
+        for place in places:
+            if (group := opened(units[place % len(units)]).get(str(place))) is None:
                 return
             yield read_record(group, kind)
 

@@ -13,21 +13,18 @@ from shapeyard.tasks.pipeline import copies
 from shapeyard.tasks.pipeline.extraction import Roster
 from shapeyard.tasks.pipeline.files import SHAPES, UNPACKED, load, save
 from shapeyard.tasks.pipeline.inputs import Skips
+from shapeyard.tasks.pipeline.table import SHARDS_A_WRITE
 from shapeyard.tasks.pipeline.work import Phases, Work
 from shapeyard.tasks.plan import SetSize, Unit
 
 _ROSTER = Unit("roster")
-_SHARDS_A_WRITE = 4
 
 
 def phases(size: SetSize, *also: Work) -> Phases:
     """List the phases that follow `extract`. The stages ``also`` need nothing but the shards."""
     first, *later = copies.stages(size)
-    return [
-        [first, Work.of(_ROSTER.stage, "listing the shapes", [_list_shapes]), *also],
-        [Work.of(SHAPES.stage, "writing shapes.h5", [_gather]), *later[:1]],
-        *([stage] for stage in later[1:]),
-    ]
+    roster = Work.of(_ROSTER.stage, "listing the shapes", [_list_shapes])
+    return [[first, *also, roster], *([stage] for stage in later)]
 
 
 def roster_of(job: Job) -> Roster:
@@ -53,11 +50,15 @@ def _list_shapes(job: Job, unit: Unit) -> None:
     save(job, unit, roster)
 
 
-def _gather(job: Job, unit: Unit) -> None:
+def _write_shapes(job: Job, unit: Unit) -> None:
     plan, roster = job.plan, roster_of(job)
     loaded = (load(job, shard, Descriptors, "descriptors") for shard in plan.units("extract"))
-    parts = map(Descriptors.concatenate, batched(loaded, _SHARDS_A_WRITE, strict=False))
+    parts = map(Descriptors.concatenate, batched(loaded, SHARDS_A_WRITE, strict=False))
     with job.writing(unit) as file:
         write_shapes(
             file, plan.request.extraction, plan.decoding, roster.names, roster.properties, parts
         )
+
+
+#: It needs the roster. Only the last stages need it, so it can run beside a long phase.
+WRITE_SHAPES = Work.of(SHAPES.stage, "writing shapes.h5", [_write_shapes])

@@ -12,8 +12,9 @@ from shapeyard.ragged import Array
 from shapeyard.storage.predictions import SUGGESTIONS
 from shapeyard.storage.records import read_record, write_record
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline.files import gathered, read_job_model
+from shapeyard.tasks.pipeline.files import read_job_model
 from shapeyard.tasks.pipeline.rounds import rounds_of
+from shapeyard.tasks.pipeline.table import descriptors_of
 from shapeyard.tasks.pipeline.work import Work
 from shapeyard.tasks.plan import SetSize, Unit
 
@@ -68,5 +69,5 @@ def _label_share(job: Job, unit: Unit) -> None:
     rows = shares[unit.number]
     first = max((share[-1] + 1 for share in shares[: unit.number] if len(share)), default=0)
     span = rows[-1] + 1 - first if len(rows) else 0
-    with gathered(job) as shapes, job.writing(unit) as file:
-        write_answers(job, file, shapes.descriptors.take(rows), rows - first, span)
+    with descriptors_of(job) as shapes, job.writing(unit) as file:
+        write_answers(job, file, shapes.take(rows), rows - first, span)

@@ -16,8 +16,9 @@ from shapeyard.ragged import Array
 from shapeyard.storage.records import read_record
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import copies, labelling
-from shapeyard.tasks.pipeline.files import OVERVIEW, gathered, load, save
+from shapeyard.tasks.pipeline.files import OVERVIEW, load, save
 from shapeyard.tasks.pipeline.gathering import roster_of
+from shapeyard.tasks.pipeline.table import descriptors_of
 from shapeyard.tasks.pipeline.work import Phases, Work
 from shapeyard.tasks.plan import SetSize, Unit
 
@@ -56,8 +57,8 @@ def _placing_units(size: SetSize) -> int:
 
 def _map(vectors_of: Vectors, answered_in: str, job: Job, unit: Unit) -> None:
     if (vectors := vectors_of(job)) is None:
-        with gathered(job) as shapes:
-            vectors = coarse_vectors(shapes.descriptors)
+        with descriptors_of(job) as shapes:
+            vectors = coarse_vectors(shapes)
     originals, seed = copies.found(job).originals, job.plan.request.learning.seed
     labelled = roster_of(job).names.label != b""
     doubt = _doubt(job, labelling.read_answers(job, answered_in), len(labelled))

@@ -23,12 +23,13 @@ from shapeyard.storage.summary import Mistake, Summary
 from shapeyard.storage.tables import write_table
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import exploring, mapping
-from shapeyard.tasks.pipeline.files import MODEL, PENDING, SHAPES, gathered, load, read_job_model
+from shapeyard.tasks.pipeline.files import MODEL, PENDING, SHAPES, load, read_job_model
 from shapeyard.tasks.pipeline.gathering import roster_of
 from shapeyard.tasks.pipeline.inputs import Skips
 from shapeyard.tasks.pipeline.retraining import retraining_command
 from shapeyard.tasks.pipeline.rounds import Rounds, in_part
 from shapeyard.tasks.pipeline.scoring import Assessment
+from shapeyard.tasks.pipeline.table import descriptors_of
 from shapeyard.tasks.pipeline.testing import ModelTest
 from shapeyard.tasks.plan import Unit
 
@@ -104,8 +105,7 @@ class Publication:
         )
 
     def _notes_on_shapes(self, findings: Findings) -> list[str]:
-        with gathered(self._job) as shapes:
-            table = shapes.descriptors
+        with descriptors_of(self._job) as table:
             return [*cleaning_notes(table), *shortcuts(table, findings.given, findings.classes)]
 
     def _unmatched_corrections(self) -> list[str]:
@@ -150,12 +150,12 @@ class Publication:
 
     def _publish_pages(self, summary: Summary, findings: Findings, vectors: Array | None) -> None:
         job, plan, skipped = self._job, self._plan, self._skipped
-        with gathered(job) as shapes, job.reading(MODEL) as model:
+        with descriptors_of(job) as shapes, job.reading(MODEL) as model:
             results = Results(
                 summary=summary,
                 reading=plan.request.reading,
                 findings=findings,
-                drawings=shapes.descriptors.drawings,
+                drawings=shapes.drawings,
                 skipped=(skipped.source, skipped.item, skipped.cause),
                 examples=read_examples(model),
                 prototypes=read_job_model(job).classifiers.prototypes,

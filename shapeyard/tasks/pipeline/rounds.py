@@ -18,7 +18,9 @@ from shapeyard.learning.training import Training
 from shapeyard.ragged import Array, Ragged
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline import copies
-from shapeyard.tasks.pipeline.files import descriptors_of, gathered, load, save
+from shapeyard.tasks.pipeline.files import load, save
+from shapeyard.tasks.pipeline.gathering import roster_of
+from shapeyard.tasks.pipeline.table import descriptors_of
 from shapeyard.tasks.pipeline.work import Work
 from shapeyard.tasks.plan import Unit
 
@@ -69,17 +71,15 @@ def rounds_of(job: Job) -> Rounds:
 
 def in_part(job: Job, part: SetPart) -> Array:
     """Tell which rows lie in a part of the set's own split. With no split, all do."""
-    with gathered(job) as shapes:
-        if (split := job.plan.split) is None:
-            return np.ones(len(shapes), bool)
-        return np.array([part_of(row, split) is part for row in shapes.properties])
+    roster = roster_of(job)
+    if (split := job.plan.split) is None:
+        return np.ones(len(roster.names), bool)
+    return np.array([part_of(row, split) is part for row in roster.properties])
 
 
 def _split(held_out: HeldOut, most_scored: int | None, job: Job, unit: Unit) -> None:
     learning = job.plan.request.learning
-    with gathered(job) as shapes:
-        names = shapes.names.take(np.arange(len(shapes)))
-    firsts = copies.found(job).originals
+    names, firsts = roster_of(job).names, copies.found(job).originals
     learned = (names.label != b"") & in_part(job, SetPart.TRAINING)
     rows, labels = np.flatnonzero(learned), np.full(len(names), UNLABELLED)
     if job.plan.size.labelled and not len(rows):

@@ -31,5 +31,11 @@ class Work:
 Phases = list[list[Work]]
 
 
+def beside(phases: Phases, *stages: Work) -> Phases:
+    """Return the phases with these stages added to the first."""
+    first, *later = phases or [[]]
+    return [[*stages, *first], *later]
+
+
 def _unwatched(compute: Compute) -> WatchedCompute:
     return lambda job, unit, watch: compute(job, unit)

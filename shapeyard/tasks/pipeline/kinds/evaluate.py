@@ -9,7 +9,15 @@ from shapeyard.learning.descriptors import Descriptor
 from shapeyard.learning.methods import needs_of
 from shapeyard.ragged import Array
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline import evaluation, extraction, fitting, gathering, rounds, scoring
+from shapeyard.tasks.pipeline import (
+    evaluation,
+    extraction,
+    fitting,
+    gathering,
+    rounds,
+    scoring,
+    table,
+)
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.publishing import Publication
 from shapeyard.tasks.pipeline.work import Phases, Work
@@ -48,7 +56,7 @@ class Evaluate(JobKind):
             measuring.append([evaluation.stage(request, count, tested, with_baseline=True)])
         return [
             [extraction.stage(size, self.stored(request))],
-            *gathering.phases(size),
+            *gathering.phases(size, table.GATHER),
             [rounds.stage(held_out, most_scored=protocols.MAX_CROSS_VALIDATED)],
             *measuring,
             [Work.of("publish", "writing the results", [_publish])],

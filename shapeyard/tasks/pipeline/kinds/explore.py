@@ -1,9 +1,7 @@
 """The job that finds the morphotypes and odd shapes of a set without labels, and what to label."""
 
-from functools import partial
-
 from shapeyard.tasks.job import Job
-from shapeyard.tasks.pipeline import exploring, extraction, fitting, gathering, rounds
+from shapeyard.tasks.pipeline import exploring, extraction, gathering, modelling, rounds, table
 from shapeyard.tasks.pipeline.files import MODEL
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.publishing import Publication
@@ -20,10 +18,10 @@ class Explore(JobKind):
     def phases(self, request: Request, size: SetSize) -> Phases:
         return [
             [extraction.stage(size, self.stored(request))],
-            *gathering.phases(size),
+            *gathering.phases(size, table.GATHER),
             [rounds.stage(lambda labels, groups: [])],
-            [Work.of("model", "writing model.h5", [partial(fitting.build_model, fit=0)])],
-            [exploring.EXPLORE],
+            *modelling.phases(request, size, fit=0),
+            [exploring.EXPLORE, gathering.WRITE_SHAPES],
             [exploring.MORPHOTYPES],
             [Work.of("publish", "writing the results", [_publish])],
         ]

@@ -21,7 +21,7 @@ from shapeyard.tasks.pipeline import copies, extraction, gathering, labelling, m
 from shapeyard.tasks.pipeline.files import MODEL, read_job_model
 from shapeyard.tasks.pipeline.kinds.kind import JobKind, Settled
 from shapeyard.tasks.pipeline.publishing import Publication
-from shapeyard.tasks.pipeline.work import Phases, Watch, Work
+from shapeyard.tasks.pipeline.work import Phases, Watch, Work, beside
 from shapeyard.tasks.plan import Request, SetSize, Unit
 
 #: The settings of learning that also bear on testing a model.
@@ -61,9 +61,12 @@ class Label(JobKind):
         return extraction.IN_FULL if has_skeletons else frozenset({Descriptor.SIGNATURES})
 
     def phases(self, request: Request, size: SetSize) -> Phases:
+        answers = Work.of(_ANSWERS.stage, "collecting the answers", [_collect])
+        collecting, *finding_copies = gathering.phases(size, answers)
         return [
             [extraction.stage(size, self.stored(request), _extract_and_label)],
-            *gathering.phases(size, Work.of(_ANSWERS.stage, "collecting the answers", [_collect])),
+            collecting,
+            *beside(finding_copies, gathering.WRITE_SHAPES),
             *mapping.phases(size, _vectors, _ANSWERS.stage),
             [Work.of("publish", "writing the results", [_publish])],
         ]

@@ -1,7 +1,6 @@
 """The job that trains a model, measures its accuracy, and labels the shapes that have no label."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -18,14 +17,16 @@ from shapeyard.tasks.pipeline import (
     gathering,
     labelling,
     mapping,
+    modelling,
     rounds,
     scoring,
+    table,
 )
 from shapeyard.tasks.pipeline.files import MODEL, read_job_model
 from shapeyard.tasks.pipeline.kinds.kind import JobKind
 from shapeyard.tasks.pipeline.publishing import Publication
 from shapeyard.tasks.pipeline.testing import warned_of_relatives
-from shapeyard.tasks.pipeline.work import Phases, Work
+from shapeyard.tasks.pipeline.work import Phases, Work, beside
 from shapeyard.tasks.plan import Request, SetSize, Unit
 
 
@@ -41,15 +42,16 @@ class Train(JobKind):
             return protocols.for_a_job(count, labels, groups, seed) if count else []
 
         # The last fit holds nothing out, and becomes the model.
-        *steps, train = fitting.phases(request, size, fits=count + 1)
-        model = Work.of("model", "writing model.h5", [partial(fitting.build_model, fit=count)])
+        first_steps, *training = fitting.phases(request, size, fits=count + 1)
+        *gallery, model = modelling.phases(request, size, fit=count)
         return [
             [extraction.stage(size, self.stored(request))],
-            *gathering.phases(size),
+            *gathering.phases(size, table.GATHER),
             [rounds.stage(held_out)],
-            *steps,
-            [compression.stage(request, count, tested), *train],
-            [model, evaluation.stage(request, count, tested, with_baseline=False)],
+            first_steps,
+            *beside(training, gathering.WRITE_SHAPES, compression.stage(request, count, tested)),
+            *gallery,
+            [*model, evaluation.stage(request, count, tested, with_baseline=False)],
             [labelling.stage(size)],
             *mapping.phases(size, _vectors, labelling.STAGE),
             [Work.of("publish", "writing the results", [_publish])],
