@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from shapeyard.datasets.objects.cutting import CutShape
 from shapeyard.datasets.pixels.grid import bounding_box
 from shapeyard.datasets.pixels.raster import Raster
-from shapeyard.datasets.pixels.threshold import in_eight_bits
+from shapeyard.datasets.pixels.tones import in_eight_bits
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.contour import trace
 from shapeyard.ragged import Array

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapeyard.datasets.pixels.grid import dilated, solid, thinned_out
-from shapeyard.datasets.pixels.threshold import brightness
+from shapeyard.datasets.pixels.tones import brightness
 from shapeyard.geometry.components import holes_of
 from shapeyard.ragged import Array
 

@@ -44,7 +44,7 @@ class LabelImage(NamedTuple):
 def as_label_image(raster: Raster) -> LabelImage | None:
     """Return None for a picture of one shape. That is quick for masks and for photographs."""
     plane = raster.planes[0] if raster.numbers is None else raster.numbers
-    if raster.lossy or _is_noisy(plane) or (raster.numbers is not None and _is_two_valued(plane)):
+    if raster.lossy or raster.higher_of_two is not None or _is_noisy(plane):
         return None
     regions = regions_of(raster)
     if not regions or not _is_flat(regions):
@@ -92,11 +92,6 @@ def _is_noisy(plane: Array) -> bool:
     rows = plane[:: len(plane) // 64 + 1]
     changes = (rows[:, 1:] != rows[:, :-1]) & (rows[:, 1:] == rows[:, 1:])  # NaN is no change.
     return bool(np.count_nonzero(changes) > rows.size / 3)
-
-
-def _is_two_valued(plane: Array) -> bool:
-    extremes = (np.count_nonzero(plane == value) for value in (plane.min(), plane.max()))
-    return bool(sum(extremes) >= plane.size)
 
 
 def _is_flat(regions: Regions) -> bool:

@@ -14,13 +14,8 @@ from shapeyard.datasets.pixels.photograph import segment
 from shapeyard.datasets.pixels.polarity import clear_foreground, fits_the_set, foreground
 from shapeyard.datasets.pixels.raster import Raster
 from shapeyard.datasets.pixels.strips import clear_strips
-from shapeyard.datasets.pixels.threshold import (
-    brightness,
-    is_mask,
-    lighter_of_two,
-    lighter_side,
-    separation,
-)
+from shapeyard.datasets.pixels.threshold import is_mask, lighter_side, separation
+from shapeyard.datasets.pixels.tones import brightness
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
@@ -36,7 +31,7 @@ _SAMPLE_PIXELS = 2**19
 
 def mask_of(raster: Raster, decoding: Decoding) -> ForegroundMask:
     """Return what stands out from the ground, or raise `UnusableShapeError` with the cause."""
-    if (light := _plain_mask(raster)) is not None and decoding.cutting.threshold is None:
+    if decoding.cutting.threshold is None and (light := raster.lighter_of_two()) is not None:
         return _side_of(raster.planes, light, decoding)
     if found := as_label_image(raster):
         if decoding.merge_instances:
@@ -49,7 +44,7 @@ def mask_of(raster: Raster, decoding: Decoding) -> ForegroundMask:
     if raster.doubt and decoding.foreground is Foreground.AUTO:
         raise UnusableShapeError(raster.doubt)
     planes, origin = raster.planes, (0, 0)
-    if raster.alpha is not None and is_cut_out(raster):
+    if raster.alpha is not None and raster.is_cut_out:
         opaque = lighter_side([raster.alpha])
         rows, columns = bounding_box(opaque)
         inside = opaque[rows, columns]
@@ -63,16 +58,6 @@ def mask_of(raster: Raster, decoding: Decoding) -> ForegroundMask:
         origin = rows.start, columns.start
     shown = _foreground_of(planes, decoding)
     return shown._replace(origin=(origin[0] + shown.origin[0], origin[1] + shown.origin[1]))
-
-
-def _plain_mask(raster: Raster) -> Array | None:
-    """Most images are two stored values and nothing else. Return the lighter side of such a one."""
-    numbers, planes = raster.numbers, raster.planes
-    if numbers is None or len(planes) > 1 or raster.alpha is not None or raster.doubt:
-        return None
-    if numbers is not planes[0] and lighter_of_two(numbers) is None:
-        return None
-    return lighter_of_two(planes[0])
 
 
 def _foreground_of(planes: list[Array], decoding: Decoding) -> ForegroundMask:
@@ -148,8 +133,3 @@ def _at_threshold(grey: Array, threshold: float, decoding: Decoding) -> Foregrou
         return ForegroundMask(mask)
     strips, beside_strips = clear_strips(mask)
     return ForegroundMask(mask, strips=strips, beside_strips=beside_strips)
-
-
-def is_cut_out(raster: Raster) -> bool:
-    """Return whether part of the picture is transparent, and part is not."""
-    return raster.alpha is not None and bool(raster.alpha.min() < raster.alpha.max() / 2)

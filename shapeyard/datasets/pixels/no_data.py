@@ -4,6 +4,7 @@ import numpy as np
 
 from shapeyard.datasets.pixels.grid import border, bounding_box, is_rectangle, solid
 from shapeyard.datasets.pixels.threshold import LEAST_PIXELS
+from shapeyard.datasets.pixels.tones import Extremes
 from shapeyard.ragged import Array
 
 #: Below or above a mask's own values, numbers as far out as these mark missing data.
@@ -100,7 +101,7 @@ def without_missing(plane: Array, missing: Array) -> tuple[Array, str | None]:
             return measured.astype(np.uint8), None
         if low == 0 and (high == 1 or light < 0.5) and not is_mixed:
             ground = low
-        elif np.count_nonzero((values == low) | (values == high)) == values.size:
+        elif Extremes(values).are_all:
             doubt = _AMBIGUOUS
     return np.where(missing, ground, plane), doubt
 

@@ -18,7 +18,8 @@ from shapeyard.datasets.pixels.grid import thinned_out, thinning_step
 from shapeyard.datasets.pixels.ground import Ground, fit_ground
 from shapeyard.datasets.pixels.pale import with_pale_parts
 from shapeyard.datasets.pixels.strips import clear_strips
-from shapeyard.datasets.pixels.threshold import in_eight_bits, otsu_level
+from shapeyard.datasets.pixels.threshold import ONLY_NOISE, otsu_level
+from shapeyard.datasets.pixels.tones import in_eight_bits
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
@@ -68,7 +69,7 @@ def segment(planes: list[Array], ground_guess: Array | None, decoding: Decoding)
     if levels is None or drowns_the_objects(levels.noise / levels.typical, levels.ground_share):
         if any(map(is_a_scene, planes)):
             raise ClutteredError
-        raise UnusableShapeError("blank: nothing stands out from the noise of the ground")
+        raise UnusableShapeError(ONLY_NOISE)
     faint = int(max(_ABOVE_NOISE * levels.noise, _PALEST * levels.typical))
     visible = levels.contrast > min(faint, levels.strong)
     if levels.unshaded is not None:

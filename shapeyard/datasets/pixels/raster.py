@@ -8,6 +8,7 @@ from PIL import Image
 from shapeyard.datasets.pixels.image_file import samples_of
 from shapeyard.datasets.pixels.no_data import find_missing, without_missing
 from shapeyard.datasets.pixels.samples import Samples
+from shapeyard.datasets.pixels.tones import Extremes
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
@@ -26,11 +27,30 @@ class Raster:
     numbers: Array | None = None
     #: The colours of ``numbers``, where those are indices.
     palette: Array | None = None
+    #: Where the higher number lies, if ``numbers`` has no more than two.
+    higher_of_two: Array | None = None
     #: Where ``numbers`` says that there is no data.
     missing: Array | None = None
     lossy: bool = False
     #: Why its shape cannot be told unless ``--foreground`` is given.
     doubt: str | None = None
+
+    @property
+    def is_cut_out(self) -> bool:
+        """Whether part of the picture is transparent, and part is not."""
+        return self.alpha is not None and bool(self.alpha.min() < self.alpha.max() / 2)
+
+    def lighter_of_two(self) -> Array | None:
+        """Return the lighter side of a picture of two greys and nothing else, as most masks are."""
+        higher, plane = self.higher_of_two, self.planes[0]
+        is_plain = len(self.planes) == 1 and self.alpha is None and self.missing is None
+        if higher is None or not is_plain:
+            return None
+        # A palette may show the higher number darker, or both alike. One pixel of each tells.
+        high, low = plane.flat[higher.argmax()], plane.flat[higher.argmin()]
+        if high == low:
+            return None
+        return higher if high > low else ~higher
 
 
 def from_file(content: bytes) -> Raster:
@@ -73,22 +93,34 @@ def _shown(planes: list[Array], masked: Array | None) -> Raster:
     if not _are_equal(planes):
         return Raster(planes, alpha if masked is None else (~masked).astype(np.uint8))
     numbers = planes[0].astype(np.uint8) if planes[0].dtype == bool else planes[0]
-    missing = find_missing(numbers, masked)
-    if missing is None:
-        return Raster([numbers], alpha, numbers)
-    plane, doubt = without_missing(numbers, missing)
-    return Raster([plane], alpha, numbers, missing=missing, doubt=doubt)
+    return _filled_in(Raster([numbers], alpha, numbers, None, _higher_of_two(numbers)), masked)
 
 
 def _indexed(indices: Array, palette: Array) -> Raster:
     if palette[255:256, :3].tolist() == _VOC_VOID:
         numbers = indices * (indices != 255)
-        return Raster([numbers], numbers=numbers, palette=palette[:, :3])
+        return Raster([numbers], None, numbers, palette[:, :3], _higher_of_two(numbers))
     channels = list(palette.T)
     alpha = _looked_up(channels.pop(), indices) if len(channels) == 4 else None
     planes = [_looked_up(each, indices) for each in channels[: 1 if _are_equal(channels) else 3]]
-    shown = _shown(planes, None)
-    return replace(shown, alpha=alpha, numbers=indices, palette=palette[:, :3])
+    planes = planes[:1] if _are_equal(planes) else planes
+    raster = Raster(planes, alpha, indices, palette[:, :3], _higher_of_two(indices))
+    return _filled_in(raster, None) if len(planes) == 1 else raster
+
+
+def _higher_of_two(numbers: Array) -> Array | None:
+    extremes = Extremes(numbers)
+    return extremes.at_high if extremes.are_all else None
+
+
+def _filled_in(grey: Raster, masked: Array | None) -> Raster:
+    """Put ground in place of missing data. Of only two values, neither marks any."""
+    if masked is None and grey.higher_of_two is not None:
+        return grey
+    if (missing := find_missing(grey.planes[0], masked)) is None:
+        return grey
+    plane, doubt = without_missing(grey.planes[0], missing)
+    return replace(grey, planes=[plane], missing=missing, doubt=doubt)
 
 
 def _looked_up(table: Array, indices: Array) -> Array:

@@ -12,7 +12,7 @@ from shapeyard.datasets.objects.options import Objects
 from shapeyard.datasets.options import Coordinates, Decoding, Foreground, Instances, Reading, YAxis
 from shapeyard.datasets.pixels.grid import thinned_out
 from shapeyard.datasets.pixels.label_images import Likeness, as_label_image
-from shapeyard.datasets.pixels.mask import is_cut_out, mask_of
+from shapeyard.datasets.pixels.mask import mask_of
 from shapeyard.datasets.pixels.polarity import Vote, usual_foreground, vote
 from shapeyard.datasets.pixels.raster import Raster
 from shapeyard.datasets.sampling import SAMPLE_SIZE, spread
@@ -56,7 +56,7 @@ def survey_of[Item](items: Sequence[Item], raster_of: Callable[[Item], Raster | 
             pixels += raster.planes[0].size
             if found := as_label_image(raster):
                 survey.label_images.append(found.likeness)
-            elif is_cut_out(raster):
+            elif raster.is_cut_out:
                 survey.cut_outs += 1
             else:
                 _judge(raster, survey)

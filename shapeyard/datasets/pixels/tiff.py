@@ -9,6 +9,7 @@ import numpy as np
 
 from shapeyard.datasets.limits import MAX_EXPANDED_BYTES, check_pixels
 from shapeyard.datasets.pixels.samples import ORIENTATION_TAG, Samples, upright
+from shapeyard.datasets.pixels.tones import Extremes
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
@@ -124,14 +125,10 @@ def _as_grey_or_rgb(values: Array, page: TiffPage) -> Array:
     if values.shape[2] == 1 or page.photometric == _PALETTE:
         return values[..., 0]
     # Unmarked, a last band of two values is alpha all the same.
-    if has_alpha or values.shape[2] == 3 or _has_two_values(values[..., -1]):
+    if has_alpha or values.shape[2] == 3 or Extremes(values[..., -1]).are_all:
         return values
     # A further band that is not said to be alpha is data, such as near infrared or a stain.
     return values[..., :3] if values.shape[2] == 4 else values[..., [0, 1, 1]]
-
-
-def _has_two_values(plane: Array) -> bool:
-    return bool(((plane == plane.min()) | (plane == plane.max())).all())
 
 
 class _TiffLog(logging.Filter):
