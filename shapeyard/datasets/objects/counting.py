@@ -5,13 +5,14 @@ from enum import Enum, auto
 import numpy as np
 
 from shapeyard.datasets.objects.dust import typical_area
+from shapeyard.datasets.objects.proportions import sides_of, slimness
 from shapeyard.geometry.components import Components
 from shapeyard.geometry.hull import hull_of
 from shapeyard.ragged import Array
 
 #: Objects are alike down to this share of the typical one's area, and have that many pixels.
 _ALIKE, _LEAST_PIXELS = 0.05, 20
-#: The squared outline of a stroke is over this many times its area. A square's is 16.
+#: The slimness of a stroke is over this.
 _STROKE = 28
 #: What is thinner than this is a pen's mark, and what is thicker than that is none.
 _THIN, _THICK = 4.5, 18
@@ -54,13 +55,15 @@ def count_of(components: Components, specimens: list[list[int]], everything: flo
         return Count.PIECES
     share, leads = areas[alike].sum() / everything, leads[alike]
     boxes = components.boxes[leads]
-    lengths = (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
+    lengths = sides_of(boxes).max(axis=1)
     span = (boxes[:, 2:].max(axis=0) - boxes[:, :2].min(axis=0)).max()
     longest, is_close = leads[lengths.argmax()], span <= _CHARACTER_SPAN * lengths.max()
     if is_close and len(leads) < _MOST_STROKES and not _is_body(components, longest):
         return Count.PIECES
     if len(leads) >= _MANY:
-        is_grain = _is_compact(components, leads) | (components.thicknesses[leads] >= _THIN)
+        is_grain = (slimness(components)[leads] < _STROKE) | (
+            components.thicknesses[leads] >= _THIN
+        )
         is_clear = np.mean(is_grain) >= _MOST and not (is_close and np.mean(is_grain) < 1)
         if np.mean(is_grain) < 0.5 and (is_close or areas.max() > _TRUNK * everything):
             return Count.PIECES
@@ -71,10 +74,6 @@ def count_of(components: Components, specimens: list[list[int]], everything: flo
         is_clear = bodies == len(leads) > 2 and areas[alike].min() > 3 * _ALIKE * usual
     is_clear &= share >= _MOST and areas[alike].sum() >= _CLEAR_PIXELS
     return Count.SEVERAL if is_clear else Count.UNCLEAR
-
-
-def _is_compact(components: Components, numbers: Array | int) -> Array:
-    return np.asarray(components.edges[numbers] ** 2 < _STROKE * components.areas[numbers])
 
 
 def _is_body(components: Components, number: int) -> bool:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from shapeyard.datasets.objects.proportions import gaps_between
 from shapeyard.datasets.pixels.grid import dilated
 from shapeyard.geometry.components import Components
 from shapeyard.ragged import Array
@@ -43,12 +44,9 @@ def _close_pairs(components: Components, numbers: Array) -> list[tuple[int, int]
     stops = np.searchsorted(boxes[:, 0], boxes[:, 2] + widths.max(), side="right")
     pairs = []
     for place, stop in enumerate(stops.tolist()):
-        box, later = boxes[place], boxes[place + 1 : stop]
-        gaps = np.maximum(later[:, :2] - box[2:], box[:2] - later[:, 2:]).max(axis=1)
-        close = gaps <= np.maximum(widths[place + 1 : stop], widths[place])
-        pairs += [
-            (int(numbers[place]), other) for other in numbers[place + 1 : stop][close].tolist()
-        ]
+        later = slice(place + 1, stop)
+        close = gaps_between(boxes[place], boxes[later]) <= np.maximum(widths[later], widths[place])
+        pairs += [(int(numbers[place]), other) for other in numbers[later][close].tolist()]
     return pairs
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeyard.datasets.objects.counting import Count
-from shapeyard.datasets.objects.inventory import CARD, SPECK, Inventory
+from shapeyard.datasets.objects.inventory import CARD, SPECK, Inventory, singly
 from shapeyard.datasets.objects.options import Objects
 from shapeyard.datasets.objects.order import reading_order
 from shapeyard.datasets.objects.separating import separated
@@ -58,11 +58,9 @@ def cut(shown: ForegroundMask, decoding: Decoding) -> Cut:
     if cutting.objects is Objects.LARGEST:
         return _largest(inventory, bool(cutting.separate))
     if cutting.objects is Objects.EACH or cutting.separate:
-        groups = [[number] for number in np.flatnonzero(inventory.objects).tolist()]
-        return _each(inventory, groups, bool(cutting.separate))
+        return _each(inventory, singly(inventory.objects), bool(cutting.separate))
     if inventory.count is Count.SEVERAL or (decoding.sheets and inventory.count is not Count.ONE):
-        cards = [[number] for number in np.flatnonzero(inventory.cards).tolist()]
-        return _each(inventory, inventory.specimens + cards, separate=False)
+        return _each(inventory, inventory.specimens + singly(inventory.cards), separate=False)
     if inventory.count is Count.UNCLEAR and not decoding.in_pieces:
         raise UnusableShapeError(
             f"it could hold {len(inventory.specimens):,} objects (pass --objects each) "

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shapeyard.datasets.objects.proportions import slimness
 from shapeyard.geometry.components import Components
 from shapeyard.ragged import Array
 
@@ -14,7 +15,7 @@ _CRUMB, _CRUMB_PIXELS, _LEAST_PIXELS = 1 / 15, 300, 9
 _CROWD_PIXELS, _CROWD_SHARE, _CROWD_ALIKE = 40, 0.04, 0.8
 #: Beside one solid specimen, what is below this share of its area is no part of it.
 _STRAY = 0.05
-#: The squared outline of a solid specimen is below this many times its area. A square's is 16.
+#: The slimness of a solid specimen is below this.
 _SOLID = 100
 
 
@@ -46,5 +47,5 @@ def least_piece_area(components: Components, largest: int) -> float:
 
     A drawing or a translucent animal may be all small pieces, and keeps them.
     """
-    area, edges = components.areas[largest], components.edges[largest]
-    return float(_STRAY * area) if edges**2 < _SOLID * area else 0.0
+    is_solid = slimness(components)[largest] < _SOLID
+    return float(_STRAY * components.areas[largest]) if is_solid else 0.0

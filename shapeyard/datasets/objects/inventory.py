@@ -109,7 +109,11 @@ class Inventory:
         return count_of(self.components, self.specimens, everything)
 
     def _groups(self, which: Array) -> list[list[int]]:
-        numbers = np.flatnonzero(which)
-        if not 1 < len(numbers) <= _MOST_CRACKED:
-            return [[number] for number in numbers.tolist()]
-        return whole_specimens(self.components, numbers)
+        if not 1 < np.count_nonzero(which) <= _MOST_CRACKED:
+            return singly(which)
+        return whole_specimens(self.components, np.flatnonzero(which))
+
+
+def singly(which: Array) -> list[list[int]]:
+    """Return each of the marked components as a group of its own."""
+    return [[number] for number in np.flatnonzero(which).tolist()]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from shapeyard.datasets.objects.filling import without_holes
-from shapeyard.datasets.pixels.grid import dilated
+from shapeyard.datasets.objects.proportions import gaps_between, sides_of, slimness
+from shapeyard.datasets.pixels.grid import dilated, row_ends
 from shapeyard.datasets.pixels.strips import STRIP_DEPTH
 from shapeyard.geometry.components import Components
 from shapeyard.ragged import Array
@@ -22,7 +23,7 @@ _SPECIMEN_SHARE, _SPECIMEN_PIXELS = 0.02, 16
 _SAME_PEN = 1.7
 #: A stroke is at most this many times as large as the rest of its character, but for a dot.
 _LONGEST_STROKE = 3
-#: The squared outline of a dot is below this many times its area, and a slim specimen's above that.
+#: The slimness of a dot is below this, and a slim specimen's above that.
 _SQUAT, _SLIM = 24, 40
 #: The outline of a straight thing is within this many heights plus widths of its box.
 _STRAIGHT = 2.2
@@ -31,6 +32,8 @@ _MOST_STROKES = 8
 #: A card fills this share of its rectangle, comes within that share of its shorter side of each
 #: corner, and has sides of that many pixels.
 _CARD_FILL, _CARD_CORNER, _CARD_SIDE = 0.88, 0.17, 10
+#: The angles at which that rectangle is tried, as complex factors.
+_TURNS = np.exp(1j * np.radians(np.arange(0, 90, 0.5)))
 
 
 def find_strips(components: Components) -> Array:
@@ -54,12 +57,11 @@ def find_scale_bars(components: Components, among: Array, exact: bool) -> tuple[
     drawings made with a mouse have, whose strokes can be as straight as a bar.
     """
     bars, captions = np.zeros((2, len(components)), bool)
-    sides = components.boxes[:, 2:] - components.boxes[:, :2]
+    sides = sides_of(components.boxes)
     length = sides.max(axis=1)
-    slim = among & (length >= _LEAST_LENGTH) & (length >= 4 * sides.min(axis=1))
-    for number in np.flatnonzero(
-        slim & (length >= 0.6 * _ELONGATION * components.thicknesses)
-    ).tolist():
+    is_long = among & (length >= _LEAST_LENGTH) & (length >= 4 * sides.min(axis=1))
+    is_long &= length >= 0.6 * _ELONGATION * components.thicknesses
+    for number in np.flatnonzero(is_long).tolist():
         bars[number] = _is_bar(components.cut_out(number)[0])
         if np.count_nonzero(bars) > _MOST_MARKS:
             return np.zeros_like(bars), captions
@@ -72,13 +74,12 @@ def find_scale_bars(components: Components, among: Array, exact: bool) -> tuple[
             caption[:] = False
         # Among straight, slim specimens, one may happen to lie level.
         is_straight = components.edges <= _STRAIGHT * sides.sum(axis=1)
-        is_slim = components.edges**2 > _SLIM * components.areas
+        is_slim = slimness(components) > _SLIM
         is_usual = np.count_nonzero(others & is_straight & is_slim) > _MOST_MARKS
         anywhere = bool(is_usual or (exact and np.count_nonzero(others) < _MOST_STROKES))
-        if others.any() and not _is_stroke(components, bar, others, anywhere):
-            captions |= caption
-        else:
+        if not others.any() or _is_stroke(components, bar, others, anywhere):
             return np.zeros_like(bars), np.zeros_like(bars)
+        captions |= caption
     return bars, captions
 
 
@@ -105,7 +106,7 @@ def _specimens_beside(components: Components, mark: int, among: Array) -> Array:
 def gaps_from(components: Components, number: int) -> Array:
     """Return the distance from one box to each box, and -1 for those within it."""
     boxes, box = components.boxes, components.boxes[number]
-    gaps = np.maximum(boxes[:, :2] - box[2:], box[:2] - boxes[:, 2:]).max(axis=1).clip(0)
+    gaps = gaps_between(box, boxes).clip(0)
     within = ((boxes[:, :2] >= box[:2]) & (boxes[:, 2:] <= box[2:])).all(axis=1)
     return np.where(within, -1, gaps)
 
@@ -113,14 +114,13 @@ def gaps_from(components: Components, number: int) -> Array:
 def _is_stroke(components: Components, mark: int, others: Array, anywhere: bool) -> bool:
     """Return whether a rectangle is part of a character: drawn with the same pen, and near."""
     area, pen = components.areas[mark], components.thicknesses[mark]
-    sides = components.boxes[mark, 2:] - components.boxes[mark, :2]
+    sides, slim = sides_of(components.boxes[mark]), slimness(components)
     # Turning a square can double its squared count of edges.
-    if components.edges[mark] ** 2 < 1.5 * _SQUAT * area and sides.max() < 2.5 * sides.min():
+    if slim[mark] < 1.5 * _SQUAT and sides.max() < 2.5 * sides.min():
         # A dot is as wide as the pen, and smaller than the stroke that it belongs to.
-        is_long = components.edges**2 >= _SQUAT * components.areas
-        others, pen = others & is_long & (components.areas > 2 * area), np.sqrt(area)
+        others, pen = others & (slim >= _SQUAT) & (components.areas > 2 * area), np.sqrt(area)
     elif area > _LONGEST_STROKE * components.areas[others].sum():
-        others = others & (components.edges**2 < 1.5 * _SQUAT * components.areas)  # Only a dot.
+        others = others & (slim < 1.5 * _SQUAT)  # Only a dot.
     ratios = (components.thicknesses + 1) / (pen + 1)
     is_near = gaps_from(components, mark) <= 3 * pen
     alike = others & (ratios > 1 / _SAME_PEN) & (ratios < _SAME_PEN) & (is_near | anywhere)
@@ -144,7 +144,7 @@ def _is_bar(mask: Array) -> bool:
 
 def _caption_of(components: Components, bar: int) -> Array:
     """Return which components are small strokes near a bar, as the letters of "1 mm" are."""
-    sides = components.boxes[:, 2:] - components.boxes[:, :2]
+    sides = sides_of(components.boxes)
     size, height = sides.max(axis=1), 0.4 * sides[bar].max()
     is_letter = (size <= height) & (components.thicknesses <= np.maximum(0.3 * size, 4))
     is_near = gaps_from(components, bar) <= np.minimum(
@@ -158,10 +158,8 @@ def _is_rectangle(components: Components, number: int) -> bool:
     mask, _ = components.cut_out(number, margin=1)
     if max(mask.shape) > _LEAST_LENGTH and np.count_nonzero(~mask[1:-1, 1:-1]) <= 4:
         return bool(min(mask.shape) > 4)  # It lacks only its corners, as a short bar does.
-    rows = np.flatnonzero(mask.any(axis=1))
-    firsts, lasts = mask.argmax(axis=1)[rows], len(mask.T) - 1 - mask[:, ::-1].argmax(axis=1)[rows]
-    points = np.concatenate([firsts + 1j * rows, lasts + 1j * rows])
-    turned = points * np.exp(1j * np.radians(np.arange(0, 90, 0.5)))[:, None]
+    points = row_ends(mask) @ (1j, 1)
+    turned = points * _TURNS[:, None]
     widths, heights = np.ptp(turned.real, axis=1), np.ptp(turned.imag, axis=1)
     best = (widths * heights).argmin()
     width, height, points = widths[best], heights[best], turned[best]

@@ -61,17 +61,12 @@ def close_up(raster: Raster, shape: CutShape) -> bytes:
 
 def _in_colour(planes: list[Array]) -> Image.Image:
     if planes[0].dtype != np.uint8 or (len(planes) == 1 and planes[0].max() < 64):
-        planes = _stretched(planes)
+        try:
+            planes = in_eight_bits(planes)
+        except UnusableShapeError:  # It has one value, and its shape is its opacity.
+            planes = [np.zeros(planes[0].shape, np.uint8)]
     bands = [Image.fromarray(np.ascontiguousarray(plane)) for plane in planes]
     return Image.merge("RGB", (bands * 3)[:3])
-
-
-def _stretched(planes: list[Array]) -> list[Array]:
-    """Stretch planes over 8 bits. A picture of one value, whose shape is its opacity, is black."""
-    try:
-        return in_eight_bits(planes)
-    except UnusableShapeError:
-        return [np.zeros(planes[0].shape, np.uint8)]
 
 
 def _outline(

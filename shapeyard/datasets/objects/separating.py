@@ -3,6 +3,7 @@
 import numpy as np
 
 from shapeyard.compiled import kernel
+from shapeyard.datasets.pixels.grid import row_ends
 from shapeyard.geometry.chain_code import flat_steps
 from shapeyard.geometry.components import holes_of
 from shapeyard.geometry.hull import hull_of
@@ -63,10 +64,7 @@ def separated(
 
 
 def _is_convex(mask: Array) -> bool:
-    rows = np.flatnonzero(mask.any(axis=1))
-    firsts, lasts = mask[rows].argmax(axis=1), len(mask.T) - 1 - mask[rows, ::-1].argmax(axis=1)
-    points = np.column_stack([np.tile(rows, 2), np.append(firsts, lasts)]).astype(np.int32)
-    return bool(np.count_nonzero(mask) >= _CONVEX * hull_of(points).area)
+    return bool(np.count_nonzero(mask) >= _CONVEX * hull_of(row_ends(mask)).area)
 
 
 def _rejoin(labels: Array, boxes: list[tuple[slice, slice]]) -> None:

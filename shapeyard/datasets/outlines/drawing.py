@@ -8,7 +8,7 @@ import numpy as np
 from shapeyard.datasets.options import Coordinates, Decoding, YAxis
 from shapeyard.datasets.outlines.filling import MAX_CROSSINGS, edges_of, fill
 from shapeyard.datasets.outlines.polygons import DEGREES, OWN_UNITS, Axes, Polygons
-from shapeyard.datasets.pixels.grid import bounding_box
+from shapeyard.datasets.pixels.grid import bounding_box, outline_length
 from shapeyard.errors import UnusableShapeError
 from shapeyard.geometry.silhouette import Placement, Silhouette
 from shapeyard.ragged import Array, Ragged
@@ -109,7 +109,7 @@ def _filled(polygons: Polygons, pixels: Array) -> tuple[Ragged, Array]:
 
 
 def _zoom_for(mask: Array) -> int:
-    edges = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
+    edges = outline_length(mask)
     wanted = _THICKNESS * edges / (2 * np.count_nonzero(mask)) if edges else _MAX_ZOOM
     return min(math.ceil(wanted), _MAX_ZOOM, math.isqrt(_MAX_DRAWN_PIXELS // mask.size))
 

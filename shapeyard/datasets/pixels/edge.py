@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeyard.datasets.options import Foreground
-from shapeyard.datasets.pixels.grid import border, varies
+from shapeyard.datasets.pixels.grid import border, from_each_side, varies
 from shapeyard.datasets.pixels.threshold import lighter_side
 from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
@@ -27,8 +27,7 @@ class Drawing(NamedTuple):
 def drawing_within_edge(planes: list[Array], light: Array) -> Drawing | None:
     """Return what lies on the sheet, if a side has an edge and the drawing has a margin."""
     top, bottom, left, right = depths = [
-        _depth(lines, int(_DEPTH * len(lines.T)))
-        for lines in (light, light[::-1], light.T, light.T[::-1])
+        _depth(lines, int(_DEPTH * len(lines.T))) for lines in from_each_side(light)
     ]
     if not any(depths):
         return None

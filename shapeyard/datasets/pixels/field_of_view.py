@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapeyard.datasets.pixels.grid import dilated, solid, thinned_out
+from shapeyard.datasets.pixels.grid import dilated, rim_of, thinned_out
 from shapeyard.datasets.pixels.tones import brightness
 from shapeyard.geometry.components import holes_of
 from shapeyard.ragged import Array
@@ -41,8 +41,7 @@ def field_of_view(planes: list[Array]) -> Array | None:
 
 def extended(plane: Array, sheet: Array) -> Array:
     """Return a plane with the tone of a sheet's rim carried on to the frame."""
-    rim = sheet & ~np.pad(solid(sheet), 1)
-    return np.where(sheet, plane, np.quantile(plane[rim], 0.5, method="lower"))
+    return np.where(sheet, plane, np.quantile(plane[rim_of(sheet)], 0.5, method="lower"))
 
 
 def _is_overflowing_disc(mask: Array) -> bool:

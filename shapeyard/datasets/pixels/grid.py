@@ -12,6 +12,11 @@ def border(plane: Array) -> Array:
     return np.concatenate([plane[0], plane[-1], plane[1:-1, 0], plane[1:-1, -1]])
 
 
+def from_each_side(plane: Array) -> tuple[Array, ...]:
+    """Return views whose first line is the top, the bottom, the left and the right one."""
+    return plane, plane[::-1], plane.T, plane.T[::-1]
+
+
 def bounding_box(mask: Array) -> tuple[slice, slice]:
     """Return the rows and columns that hold a mask, which must not be empty."""
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
@@ -25,6 +30,26 @@ def solid(plane: Array) -> Array:
     stacked = (middle[1:-1] == middle[:-2]) & (middle[1:-1] == middle[2:])
     result: Array = flat[:-2] & flat[1:-1] & flat[2:] & stacked
     return result
+
+
+def rim_of(mask: Array) -> Array:
+    """Return the pixels of a mask that lie beside its ground or on the frame."""
+    rim = mask.copy()
+    rim[1:-1, 1:-1] &= ~solid(mask)
+    return rim
+
+
+def outline_length(mask: Array) -> int:
+    """Return how many pairs of adjacent pixels have one in the mask and one outside it."""
+    down, across = mask[1:] != mask[:-1], mask[:, 1:] != mask[:, :-1]
+    return int(np.count_nonzero(down) + np.count_nonzero(across))
+
+
+def row_ends(mask: Array) -> Array:
+    """Return the (n, 2) first and last pixels of a mask's rows, which span its convex hull."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    firsts, lasts = mask[rows].argmax(axis=1), len(mask.T) - 1 - mask[rows, ::-1].argmax(axis=1)
+    return np.column_stack([np.tile(rows, 2), np.append(firsts, lasts)]).astype(np.int32)
 
 
 def is_rectangle(mask: Array) -> bool:

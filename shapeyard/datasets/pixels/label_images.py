@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeyard.datasets.pixels.grid import bounding_box, solid
+from shapeyard.datasets.pixels.grid import bounding_box, outline_length, solid
 from shapeyard.datasets.pixels.raster import Raster
 from shapeyard.datasets.pixels.regions import NOTHING, Regions, regions_of
 from shapeyard.datasets.pixels.threshold import LEAST_PIXELS, TONE_CONTRAST
@@ -115,13 +115,12 @@ def _contacts(regions: Regions) -> tuple[float, bool]:
 
     In a ramp, as in a gradient or a picture reduced to a few greys, only neighbouring tones touch.
     """
-    inside, on_ground, steps = regions.foreground, 0, []
+    inside, steps = regions.foreground, []
     for values, mask in ((regions.values, inside), (regions.values.T, inside.T)):
-        on_ground += int(np.count_nonzero(mask[1:] != mask[:-1]))
         touch = (values[1:] != values[:-1]) & mask[1:] & mask[:-1]
         ranks = np.searchsorted(regions.distinct, [values[1:][touch], values[:-1][touch]])
         steps.append(np.abs(ranks[0] - ranks[1]))
-    contacts = np.concatenate(steps)
+    contacts, on_ground = np.concatenate(steps), outline_length(inside)
     is_ramp = len(contacts) > 0 and np.mean(contacts == 1) > 0.98
     return on_ground / (on_ground + len(contacts)), bool(is_ramp)
 
@@ -133,10 +132,8 @@ def _count_pieces(pieces: Regions, tones: int) -> tuple[int, int]:
     """
     if len(pieces.distinct) > _MAX_PIECES:
         return 0, 0
-    values, first, last = pieces.runs
-    areas = np.bincount(np.searchsorted(pieces.distinct, values), last - first + 1)
-    large = (pieces.distinct > 0) & (areas >= LEAST_PIXELS)
-    numbers, areas, boxes = pieces.distinct[large], areas[large], pieces.boxes[large]
+    large = (pieces.distinct > 0) & (pieces.areas >= LEAST_PIXELS)
+    numbers, areas, boxes = pieces.distinct[large], pieces.areas[large], pieces.boxes[large]
     if len(numbers) < 2:
         return 0, 0
     sides, middles = boxes[:, 2:] - boxes[:, :2], (boxes[:, 2:] + boxes[:, :2] - 1) // 2

@@ -11,7 +11,7 @@ from shapeyard.datasets.pixels.foreground_mask import ForegroundMask
 from shapeyard.datasets.pixels.grid import border, bounding_box, is_rectangle, thinned_out, varies
 from shapeyard.datasets.pixels.label_images import Likeness, as_label_image
 from shapeyard.datasets.pixels.photograph import segment
-from shapeyard.datasets.pixels.polarity import clear_foreground, fits_the_set, foreground
+from shapeyard.datasets.pixels.polarity import clear_foreground, fits_the_set, shape_side
 from shapeyard.datasets.pixels.raster import Raster
 from shapeyard.datasets.pixels.strips import clear_strips
 from shapeyard.datasets.pixels.threshold import is_mask, lighter_side, separation
@@ -43,21 +43,23 @@ def mask_of(raster: Raster, decoding: Decoding) -> ForegroundMask:
             )
     if raster.doubt and decoding.foreground is Foreground.AUTO:
         raise UnusableShapeError(raster.doubt)
-    planes, origin = raster.planes, (0, 0)
     if raster.alpha is not None and raster.is_cut_out:
-        opaque = lighter_side([raster.alpha])
-        rows, columns = bounding_box(opaque)
-        inside = opaque[rows, columns]
-        # An opaque sheet with a drawing on it, in a transparent margin, is not itself the shape.
-        is_sheet = min(inside.shape) > 2 and is_rectangle(inside)
-        if not is_sheet or not any(varies(plane[opaque]) for plane in planes):
-            # Editors also make a mask's white transparent, whichever side that is.
-            stencil = clear_foreground(opaque) is Foreground.DARK
-            return ForegroundMask(~opaque if stencil else opaque)
-        planes = [extended(plane[rows, columns], inside) for plane in planes]
-        origin = rows.start, columns.start
-    shown = _foreground_of(planes, decoding)
-    return shown._replace(origin=(origin[0] + shown.origin[0], origin[1] + shown.origin[1]))
+        return _of_cut_out(raster.planes, lighter_side([raster.alpha]), decoding)
+    return _foreground_of(raster.planes, decoding)
+
+
+def _of_cut_out(planes: list[Array], opaque: Array, decoding: Decoding) -> ForegroundMask:
+    rows, columns = bounding_box(opaque)
+    inside = opaque[rows, columns]
+    # An opaque sheet with a drawing on it, in a transparent margin, is not itself the shape.
+    is_sheet = min(inside.shape) > 2 and is_rectangle(inside)
+    if not is_sheet or not any(varies(plane[opaque]) for plane in planes):
+        # Editors also make a mask's white transparent, whichever side that is.
+        stencil = clear_foreground(opaque) is Foreground.DARK
+        return ForegroundMask(~opaque if stencil else opaque)
+    shown = _foreground_of([extended(plane[rows, columns], inside) for plane in planes], decoding)
+    top, left = shown.origin
+    return shown._replace(origin=(rows.start + top, columns.start + left))
 
 
 def _foreground_of(planes: list[Array], decoding: Decoding) -> ForegroundMask:
@@ -118,7 +120,7 @@ def _side_of(planes: list[Array], light: Array, decoding: Decoding) -> Foregroun
     drawing = drawing_within_edge(planes, light)
     if drawing and fits_the_set(drawing, decoding):
         return ForegroundMask(drawing.mask, drawing.origin)
-    return ForegroundMask(light if foreground(light, decoding) is Foreground.LIGHT else ~light)
+    return ForegroundMask(shape_side(light, decoding))
 
 
 def _at_threshold(grey: Array, threshold: float, decoding: Decoding) -> ForegroundMask:
@@ -128,7 +130,7 @@ def _at_threshold(grey: Array, threshold: float, decoding: Decoding) -> Foregrou
             f"blank at --threshold {threshold:g}: "
             f"its grey values run from {np.nanmin(grey):g} to {np.nanmax(grey):g}"
         )
-    mask = light if foreground(light, decoding) is Foreground.LIGHT else ~light
+    mask = shape_side(light, decoding)
     if decoding.cropped:
         return ForegroundMask(mask)
     strips, beside_strips = clear_strips(mask)

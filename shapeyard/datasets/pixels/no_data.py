@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapeyard.datasets.pixels.grid import border, bounding_box, is_rectangle, solid
+from shapeyard.datasets.pixels.grid import border, bounding_box, is_rectangle, rim_of
 from shapeyard.datasets.pixels.threshold import LEAST_PIXELS
 from shapeyard.datasets.pixels.tones import Extremes
 from shapeyard.ragged import Array
@@ -87,7 +87,7 @@ def without_missing(plane: Array, missing: Array) -> tuple[Array, str | None]:
     values = plane[measured]
     if not values.size or (low := values.min()) == (high := values.max()):
         return measured.astype(np.uint8), None
-    rim = plane[measured & ~np.pad(solid(measured), 1)[: len(plane), : plane.shape[1]]]
+    rim = plane[rim_of(measured)]
     ground, doubt = np.quantile(rim, 0.5, method="lower"), None
     is_clipped = np.mean(border(missing)) > 0.5 and not is_rectangle(
         measured[bounding_box(measured)]

@@ -66,6 +66,11 @@ def foreground(light: Array, decoding: Decoding) -> Foreground:
     return Foreground.LIGHT if _light_is_likelier(light, decoding.cropped) else Foreground.DARK
 
 
+def shape_side(light: Array, decoding: Decoding) -> Array:
+    """Return the mask of the side that `foreground` names."""
+    return light if foreground(light, decoding) is Foreground.LIGHT else ~light
+
+
 def fits_the_set(drawing: Drawing, decoding: Decoding) -> bool:
     """Return whether a drawing within an edge is the shape, and not cropped ink's inside."""
     if decoding.cropped:

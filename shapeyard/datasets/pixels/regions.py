@@ -37,6 +37,12 @@ class Regions:
         return np.unique(self.runs[0])
 
     @cached_property
+    def areas(self) -> Array:
+        """The number of pixels of every distinct value."""
+        values, first, last = self.runs
+        return np.bincount(np.searchsorted(self.distinct, values), last - first + 1)
+
+    @cached_property
     def ground(self) -> int | None:
         """The value that marks no shape. A sheet of cells that fills its image has none."""
         distinct = self.distinct.tolist()
@@ -53,10 +59,8 @@ class Regions:
 
     def _counts_from_zero(self) -> bool:
         """Tell whether 0 is one more region on a ground of -1, and no ground itself."""
-        values, first, last = self.runs
-        areas = np.bincount(np.searchsorted(self.distinct, values), last - first + 1)
-        others = areas[self.distinct > 0]
-        return len(others) > 1 and bool(areas[self.distinct == 0][0] <= 2 * others.max())
+        others = self.areas[self.distinct > 0]
+        return len(others) > 1 and bool(self.areas[self.distinct == 0][0] <= 2 * others.max())
 
     @cached_property
     def labels(self) -> list[int]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shapeyard.datasets.pixels.grid import from_each_side
 from shapeyard.ragged import Array
 
 #: A strip is thinner than this share of the image, and runs along that share of its side.
@@ -16,7 +17,7 @@ def clear_strips(mask: Array) -> tuple[int, Array]:
     Returns how many there were, and the (n, 2) pixels of objects that touched them.
     """
     rows, columns = np.broadcast_arrays(np.arange(len(mask))[:, None], np.arange(mask.shape[1]))
-    sides = list(zip(*map(_from_each_side, (mask, rows, columns)), strict=True))
+    sides = list(zip(*map(from_each_side, (mask, rows, columns)), strict=True))
     found = [(side, depths) for side in sides if (depths := _strip_depths(side[0])) is not None]
     edge = [np.empty((0, 2), int)]
     for (lines, *places), depths in found:
@@ -26,10 +27,6 @@ def clear_strips(mask: Array) -> tuple[int, Array]:
         edge.append(np.column_stack([each[depths[along], along] for each in places]))
     pixels = np.concatenate(edge)
     return len(found), pixels[mask[*pixels.T]]
-
-
-def _from_each_side(plane: Array) -> tuple[Array, ...]:
-    return plane, plane[::-1], plane.T, plane.T[::-1]
 
 
 def _strip_depths(lines: Array) -> Array | None:

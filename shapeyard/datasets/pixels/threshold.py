@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from shapeyard.datasets.pixels.grid import border, solid
+from shapeyard.datasets.pixels.grid import border, outline_length, solid
 from shapeyard.datasets.pixels.tones import (
     BLANK,
     Extremes,
@@ -59,10 +59,7 @@ def is_mask(plane: Array) -> bool:
         return not between
     light, margin = plane > low / 2 + high / 2, _ROUNDING * high - _ROUNDING * low
     blended = np.count_nonzero((plane > low + margin) & (plane < high - margin))
-    edges = np.count_nonzero(light[1:] != light[:-1]) + np.count_nonzero(
-        light.T[1:] != light.T[:-1]
-    )
-    return bool(blended <= _BLEND_PIXELS * edges)
+    return bool(blended <= _BLEND_PIXELS * outline_length(light))
 
 
 def separation(plane: Array, side: Array) -> float:
