@@ -11,17 +11,23 @@ from shapeyard.datasets.files.file import File
 from shapeyard.datasets.formats.source import ListedShape
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.datasets.payload import pack_mask
-from shapeyard.datasets.pixels.raster import Raster, from_file
-from shapeyard.datasets.pixels.regions import NOTHING, Regions, packed_colours, regions_of
+from shapeyard.datasets.pixels.raster import VOC_VOID, Raster, from_file
+from shapeyard.datasets.pixels.regions import (
+    NOTHING,
+    Regions,
+    packed_colour,
+    packed_colours,
+    regions_of,
+)
 from shapeyard.datasets.pixels.threshold import LEAST_PIXELS
 from shapeyard.errors import UnusableShapeError
 
-FORMAT = "masks of classes"
 #: The property of a shape whose class no legend names.
 PIXEL_VALUE = "pixel value"
 _NO_CLASS = re.compile(r"_*(background|bg|void|ignore|unlabell?ed)_*", re.IGNORECASE)
+_VOID_COLOUR = packed_colour(VOC_VOID)
 #: Black, and the marks of pixels that are to be ignored, in numbers and in VOC's colour.
-_UNNAMED_GROUNDS = (0, 255, 224 + (224 << 8) + (192 << 16), NOTHING)
+_UNNAMED_GROUNDS = (0, 255, _VOID_COLOUR, NOTHING)
 #: A piece below this share of the largest of its class is a speck.
 _SPECK_SHARE = 0.003
 
@@ -52,7 +58,7 @@ class ClassMask:
         Whether all pixels of a class are one shape instead, where ``objects`` is not given.
     """
 
-    format = FORMAT
+    format = "masks of classes"
 
     def __init__(
         self,
@@ -75,15 +81,14 @@ class ClassMask:
         else:
             self._objects = self._classes.pieces(np.isin(self._classes.values, list(self._names)))
         self._objects.check_size()
-        values = self._objects.distinct.tolist()
         is_whole = self._objects is self._classes
-        self._values = (
-            list(self._names) if is_whole else [v for v in values if v not in (0, NOTHING)]
-        )
-        self._specks = 0 if objects or is_whole else self._drop_specks()
+        numbered = [value for value in self._objects.distinct.tolist() if value not in (0, NOTHING)]
+        found = list(self._names) if is_whole else numbered
+        self._values = found if objects or is_whole else self._without_specks(found)
+        self._specks = len(found) - len(self._values)
         self._has_ids = is_whole or bool(objects and self._objects.are_numbers)
 
-    def _drop_specks(self) -> int:
+    def _without_specks(self, pieces: list[int]) -> list[int]:
         values, first, last = self._objects.runs
         areas = np.bincount(values, last - first + 1)
         classes = np.zeros(len(areas), np.int64)
@@ -93,11 +98,7 @@ class ClassMask:
         largest = np.zeros(len(self._classes.distinct))
         np.maximum.at(largest, classes[1:], areas[1:])
         least = np.maximum(_SPECK_SHARE * largest, np.minimum(LEAST_PIXELS, largest))
-        count, self._values = (
-            len(self._values),
-            [v for v in self._values if areas[v] >= least[classes[v]]],
-        )
-        return count - len(self._values)
+        return [piece for piece in pieces if areas[piece] >= least[classes[piece]]]
 
     def shapes(self) -> Iterator[ListedShape]:
         for number, value in enumerate(self._values, 1):
@@ -141,7 +142,7 @@ def _names(raster: Raster, regions: Regions, legend: Legend) -> dict[int, str]:
     else:
         colours = [value * 0x010101 for value in values]
     if not legend.by_value and not legend.by_colour:
-        grounds = {0, _UNNAMED_GROUNDS[2]} if 0 in values else {regions.ground}
+        grounds = {0, _VOID_COLOUR} if 0 in values else {regions.ground}
         return {v: _plain_name(v, raster.numbers is None) for v in values if v not in grounds}
     for keys, names in ((colours, legend.by_colour), (values, legend.by_value)):
         pairs = list(zip(values, keys, strict=True))

@@ -1,7 +1,7 @@
 """Finding the columns of a table of x and y, and telling it from any other table."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -180,21 +180,16 @@ def _with_roles(
         steady = (n for n in others if n not in rings and _changes(values[n]) <= starts)
         labels = tuple(sorted({*labels, *steady}))
     labels = tuple(n for n in labels if n not in ids)
-    return CoordinateColumns(
-        found.grid, found.skip, found.headings, found.x, found.y, found.axes, found.headed,
-        ids, labels, rings, order,
-    )  # fmt: skip
+    return replace(found, ids=ids, labels=labels, rings=rings, order=order)
 
 
 def _is_a_path(
     found: CoordinateColumns, values: list[list[str]], ids: tuple[int, ...], *, whole: bool
 ) -> bool:
     """Tell whether the first shape's rows lead round something, as no table of measures does."""
-    if not found.headed and any(
-        pattern.fullmatch(text)
-        for pattern in (_ID, _LABEL)
-        for text in filter(None, (plain_heading(found.headings[n]) for n in (found.x, found.y)))
-    ):
+    # Any words above the two columns that were taken for x and y without saying so.
+    titles = ["" if found.headed else plain_heading(found.headings[n]) for n in (found.x, found.y)]
+    if any(_ID.fullmatch(text) or _LABEL.fullmatch(text) for text in filter(None, titles)):
         return False
     rows = [n for n in range(len(values[0])) if all(values[c][n] == values[c][0] for c in ids)]
     read = number_reader(values[found.x] + values[found.y])
@@ -210,13 +205,10 @@ def _is_a_path(
     if whole and len(rows) > 3 and (steps[0] > 0 if repeats else steps[0] == 1).all():
         return False
     # A few rows under headings such as area and length are no outline.
-    titles = [plain_heading(found.headings[column]) for column in (found.x, found.y)]
-    is_titled = (
-        not found.headed and found.grid.delimiter != " " and all(map(_WORD.fullmatch, titles))
-    )
-    return (len(rows) < 30 and not is_titled) or bool(
-        np.median(np.abs(steps / extent).max(axis=0)) < 0.25
-    )
+    is_titled = found.grid.delimiter != " " and all(map(_WORD.fullmatch, titles))
+    if len(rows) < 30 and not is_titled:
+        return True
+    return bool(np.median(np.abs(steps / extent).max(axis=0)) < 0.25)
 
 
 def _counts_up(column: list[str]) -> bool:

@@ -17,9 +17,7 @@ from shapeyard.datasets.formats.source import (
 )
 from shapeyard.datasets.outlines.polygons import DEGREES, IMAGE_AXES, Axes, Polygons
 from shapeyard.errors import UnusableShapeError
-from shapeyard.ragged import Array
 
-QUPATH = "QuPath GeoJSON"
 Record = dict[str, Any]
 _NO_AREAS = {
     "Point": "point",
@@ -67,7 +65,7 @@ def open_geojson(document: Any, features: list[Record]) -> PackedFile:
             shape = shape._replace(label=properties.get("classification") or None, image="image")
         own_axes = exported_axes(properties) or axes
         packed.append(packed_outline(shape, own_axes, partial(_polygons, feature.get("geometry"))))
-    return PackedFile(QUPATH if is_qupath else "GeoJSON", packed)
+    return PackedFile("QuPath GeoJSON" if is_qupath else "GeoJSON", packed)
 
 
 def _is_qupaths(feature: Record) -> bool:
@@ -107,14 +105,7 @@ def _polygons(geometry: Any) -> Polygons:
     parts = _parts(geometry)
     if not parts:
         raise no_outline(_NO_AREAS.get(geometry.get("type"), "collection of points or lines"))
-    return parts[0] if len(parts) == 1 else Polygons.of([*(p for e in parts for p in _lists(e))])
-
-
-def _lists(polygons: Polygons) -> list[list[Array]]:
-    lists: dict[int, list[Array]] = {}
-    for owner, ring in zip(polygons.owners.tolist(), polygons.rings, strict=True):
-        lists.setdefault(owner, []).append(ring)
-    return list(lists.values())
+    return parts[0] if len(parts) == 1 else Polygons.union(parts)
 
 
 def _flattened(properties: Record, prefix: str = "") -> dict[str, str]:

@@ -14,6 +14,7 @@ from shapeyard.datasets.formats.source import (
     ListedShape,
     Packed,
     PackedFile,
+    faulty,
     items_from,
     no_outline,
     packed_outline,
@@ -56,7 +57,7 @@ def _packed(shape: ListedShape, content: bytes) -> Packed:
         with blaming_the_file("damaged ROI"):
             roi = ImagejRoi.frombytes(content)
     except UnusableShapeError as error:
-        return shape._replace(fault=str(error)), b""
+        return faulty(shape, str(error))
     # People sort regions into classes by ImageJ's numbered groups. 0 is no group.
     group = str(roi.group or "")
     properties = {"name": roi.name, "group": group, "slice": str(roi.position or "")}

@@ -12,6 +12,7 @@ from shapeyard.datasets.formats.source import (
     ListedShape,
     Packed,
     PackedFile,
+    faulty,
     no_outline,
     packed_outline,
 )
@@ -26,6 +27,7 @@ from shapeyard.ragged import Array
 FORMAT = "LabelMe JSON"
 _NO_OBJECTS = ("__ignore__", "_background_")
 _POLYGONS = ("polygon", "rotation", "oriented_rectangle")
+_REGIONS = (*_POLYGONS, "rectangle", "circle")
 
 
 def is_labelme(document: Any) -> bool:
@@ -40,10 +42,7 @@ def open_labelme(document: dict[str, Any]) -> PackedFile:
     # Regions that share a label and a group are one object, which takes the first one's number.
     objects: dict[object, tuple[int, list[dict[str, Any]]]] = {}
     for number, drawn in enumerate(document["shapes"], 1):
-        group, is_region = (
-            drawn.get("group_id"),
-            _kind(drawn) in (*_POLYGONS, "rectangle", "circle"),
-        )
+        group, is_region = drawn.get("group_id"), _kind(drawn) in _REGIONS
         key = (str(drawn.get("label")), str(group)) if is_region and group is not None else number
         objects.setdefault(key, (number, []))[1].append(drawn)
     image = cell_text(document.get("imagePath")) or None
@@ -58,7 +57,7 @@ def _packed(number: int, regions: list[dict[str, Any]], image: str | None, axes:
     label = cell_text(regions[0].get("label")) or None
     shape = ListedShape(str(number), label, image or "image", alias=image)
     if label in _NO_OBJECTS:
-        return shape._replace(fault=f"it is labelled {label}, so it is no object"), b""
+        return faulty(shape, f"it is labelled {label}, so it is no object")
     if _kind(regions[0]) != "mask":
         return packed_outline(shape, axes, partial(_polygons, regions))
     try:
@@ -66,7 +65,7 @@ def _packed(number: int, regions: list[dict[str, Any]], image: str | None, axes:
             mask = from_file(base64.b64decode(regions[0]["mask"])).planes[0] > 0
             left, top = map(int, np.min(regions[0]["points"], axis=0))
     except UnusableShapeError as error:
-        return shape._replace(fault=str(error)), b""
+        return faulty(shape, str(error))
     payload = pack_mask(mask, (top, left), axes.image_size or (MAX_PIXELS, MAX_PIXELS))
     return shape._replace(content=Content.OUTLINE), payload
 

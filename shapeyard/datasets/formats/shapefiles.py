@@ -18,7 +18,7 @@ from shapeyard.datasets.formats.source import (
     no_outline,
     packed_outline,
 )
-from shapeyard.datasets.outlines.polygons import DEGREES, Axes, Polygons
+from shapeyard.datasets.outlines.polygons import DEGREES, OWN_UNITS, Axes, Polygons
 from shapeyard.errors import UnusableShapeError
 
 #: The files that belong to a .shp of the same name.
@@ -31,7 +31,7 @@ _POLYGON = 5
 logging.getLogger("shapefile").addHandler(logging.NullHandler())
 
 
-def sidecars(file: File) -> dict[str, File]:
+def _sidecars(file: File) -> dict[str, File]:
     stem = split_name(file.key.partition("\0")[0].replace("\\", "/"))[1]
     found = {
         suffix: file.beside(f"{stem}.{suffix}", f"{stem}.{suffix.upper()}")
@@ -47,19 +47,19 @@ def open_shapefile(file: File) -> PackedFile:
 def _shapes(file: File) -> Iterator[Packed]:
     import shapefile
 
-    streams = {suffix: io.BytesIO(each.read()) for suffix, each in sidecars(file).items()}
+    streams = {suffix: io.BytesIO(each.read()) for suffix, each in _sidecars(file).items()}
     axes = _axes(streams.pop("prj").read().decode(errors="replace")) if "prj" in streams else Axes()
     reader = shapefile.Reader(shp=io.BytesIO(file.read()), encodingErrors="replace", **streams)
-    shapes = (partial(_polygons, shape) for shape in reader.iterShapes())
     records = list(reader.iterRecords(deleted_as_None=True)) if "dbf" in streams else None
     count = 0
-    for count, polygons in enumerate(shapes, 1):
+    for count, shape in enumerate(reader.iterShapes(), 1):
         record = records[count - 1] if records and count <= len(records) else None
         if records and record is None:
             continue  # It is marked as deleted, or is reported below.
         properties = {k: cell_text(v) for k, v in record.as_dict().items()} if record else None
         # As in a GIS, the first shape's FID is 0.
-        yield packed_outline(ListedShape(str(count - 1), properties=properties), axes, polygons)
+        listed = ListedShape(str(count - 1), properties=properties)
+        yield packed_outline(listed, axes, partial(_polygons, shape))
     if records is not None and len(records) != count:
         raise UnusableShapeError(f"it has {count:,} shapes, but its .dbf has {len(records):,} rows")
 
@@ -70,7 +70,7 @@ def _axes(projection: str) -> Axes:
     # The unit of a projected system comes last, after those of its angles.
     name = "".join(re.findall(r'UNIT\["([^"]*)"', projection)[-1:])
     units = (unit for pattern, unit in _UNITS if re.search(pattern, name, re.IGNORECASE))
-    return Axes(unit=next(units, Axes().unit))
+    return Axes(unit=next(units, OWN_UNITS))
 
 
 def _polygons(shape: Any) -> Polygons:

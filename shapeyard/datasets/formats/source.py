@@ -55,13 +55,17 @@ class PackedFile:
         return self._shapes[position][1]
 
 
+def faulty(shape: ListedShape, cause: str) -> Packed:
+    return shape._replace(fault=cause), b""
+
+
 def packed_outline(shape: ListedShape, axes: Axes, polygons: Callable[[], Polygons]) -> Packed:
     """Pack one outline. Whatever is wrong with it becomes its fault, and spoils no other."""
     try:
         with blaming_the_file("damaged outline"):
             payload = pack_outline(polygons(), axes)
     except UnusableShapeError as error:
-        return shape._replace(fault=str(error)), b""
+        return faulty(shape, str(error))
     return shape._replace(content=Content.OUTLINE, axes=axes), payload
 
 

@@ -124,8 +124,10 @@ class StoredArray:
         return pack_pixels(np.moveaxis(pixels, 0, -1) if channels_first else pixels)
 
     def _slice(self, index: int, shape: tuple[int, ...]) -> Array:
-        if self.is_single or self._fortran:
-            return self.whole if self.is_single else np.asarray(self.whole[index])
+        if self.is_single:
+            return self.whole
+        if self._fortran:
+            return np.asarray(self.whole[index])
         return self._read(index * math.prod(shape), math.prod(shape)).reshape(shape)
 
     @cached_property

@@ -15,6 +15,7 @@ from shapeyard.datasets.formats.source import (
     ListedShape,
     Packed,
     PackedFile,
+    faulty,
     items_from,
     packed_outline,
 )
@@ -97,7 +98,7 @@ def _packed(specimen: _Specimen) -> Packed:
         except ValueError:
             scale = 0
         if not 0 < scale < np.inf:
-            return shape._replace(fault=f"SCALE={text[:20]} is no number above 0"), b""
+            return faulty(shape, f"SCALE={text[:20]} is no number above 0")
         axes = Axes(unit=properties.get("unit", OWN_UNITS), scale=scale)
     return packed_outline(shape, axes, partial(_polygons, specimen))
 
@@ -119,12 +120,10 @@ def _polygons(specimen: _Specimen) -> Polygons:
         raise UnusableShapeError("it has landmarks alone, and no outline or closed curve")
     check_points(sum(len(curve.lines) for curve in specimen.curves))
     outlines = [curve for curve in specimen.curves if curve.is_outline]
-    cells = [[_cells(line) for line in curve.lines] for curve in outlines or specimen.curves]
+    used = outlines or specimen.curves
+    cells = [[_cells(line) for line in curve.lines] for curve in used]
     read = number_reader(text for rows in cells for row in rows[:50] for text in row)
-    curves = [
-        _points(curve, rows, read)
-        for curve, rows in zip(outlines or specimen.curves, cells, strict=True)
-    ]
+    curves = [_points(curve, rows, read) for curve, rows in zip(used, cells, strict=True)]
     return Polygons.nested(curves if outlines else _closed_rings(curves))
 
 

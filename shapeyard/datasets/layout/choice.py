@@ -21,7 +21,7 @@ def choose_shapes(contents: Contents, reading: Reading) -> None:
     outlines = [entry for entry in contents.entries if entry.content is Content.OUTLINE]
     choice = reading.shapes_from
     if choice is ShapesFrom.AUTO and images and outlines:
-        choice = _told(contents, images, outlines)
+        choice = _likeliest_choice(contents, images, outlines)
     if choice is ShapesFrom.OUTLINES:
         photographs = {entry.source for entry in images} - {entry.source for entry in outlines}
         _leave_out(contents, photographs)
@@ -36,7 +36,7 @@ def choose_shapes(contents: Contents, reading: Reading) -> None:
         _leave_out(contents, beside_their_masks(list(sources), literal_folders=literal))
 
 
-def _told(contents: Contents, images: list[Entry], outlines: list[Entry]) -> ShapesFrom:
+def _likeliest_choice(contents: Contents, images: list[Entry], outlines: list[Entry]) -> ShapesFrom:
     formats = {contents.formats[entry.file] for entry in outlines}
     if not formats.isdisjoint(_ANNOTATIONS):
         return ShapesFrom.OUTLINES

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -159,7 +158,7 @@ def _with_legends(files: list[File], exports: Exports, names: tuple[str, ...]) -
 
 
 def _all_as_class_masks(files: list[File], exports: Exports, legend: Legend) -> None:
-    images = list(_unsettled_images(files, exports))
+    images = [f for f in files if f.suffix in IMAGE_SUFFIXES and not exports.is_settled(f.name)]
     photographs = beside_their_masks([file.name for file in images])
     for file in images:
         if _is_exact_image(file) and file.name not in photographs:
@@ -167,7 +166,3 @@ def _all_as_class_masks(files: list[File], exports: Exports, legend: Legend) -> 
             exports.label_images.discard(file.name)
         else:
             exports.left_out.add(file.name)
-
-
-def _unsettled_images(files: list[File], exports: Exports) -> Iterator[File]:
-    return (f for f in files if f.suffix in IMAGE_SUFFIXES and not exports.is_settled(f.name))

@@ -1,13 +1,13 @@
 """The files in which segmentation tools name the pixel values of their masks."""
 
 import re
-from collections.abc import Sequence
 
 from shapeyard.datasets.files.file import File
 from shapeyard.datasets.files.rows import Row, cell, grids_of, plain_heading
 from shapeyard.datasets.formats.class_masks import Legend, is_no_class
 from shapeyard.datasets.formats.numbers import is_number
 from shapeyard.datasets.limits import blaming_the_file
+from shapeyard.datasets.pixels.regions import packed_colour
 from shapeyard.errors import DatasetError, UnusableShapeError
 
 #: These say by their form that pixel values are classes: Roboflow's, CVAT's and CamVid's.
@@ -57,9 +57,8 @@ def _from_lines(file: File) -> Legend | None:
     found = [
         m for line in lines if (m := _CVAT_LINE.fullmatch(line) or _CAMVID_LINE.fullmatch(line))
     ]
-    colours = {_colour(re.findall(r"\d+", each["colour"])): each["name"].strip() for each in found}
-    by_value = dict(enumerate(each["name"].strip() for each in found))
-    return Legend(by_value, colours, file.name) if found else None
+    known = [([*map(int, re.findall(r"\d+", m["colour"]))], m["name"].strip()) for m in found]
+    return _of_colours(known, file.name) if known else None
 
 
 def _from_table(file: File) -> Legend | None:
@@ -76,9 +75,14 @@ def _from_table(file: File) -> Legend | None:
         if all(map(is_number, cells)) and cell(row, name)
     ]
     if known and channels:
-        by_value = dict(enumerate(text for _, text in known))
-        return Legend(by_value, {_colour(numbers): text for numbers, text in known}, file.name)
+        return _of_colours(known, file.name)
     return Legend({n[0]: text for n, text in known}, origin=file.name) if known else None
+
+
+def _of_colours(known: list[tuple[list[int], str]], origin: str) -> Legend:
+    """Name each colour, and for masks of indices, each place in the list."""
+    by_value = dict(enumerate(name for _, name in known))
+    return Legend(by_value, {packed_colour(colour): name for colour, name in known}, origin)
 
 
 def _columns(row: Row) -> tuple[int | None, int | None, list[int | None]]:
@@ -97,7 +101,3 @@ def _columns(row: Row) -> tuple[int | None, int | None, list[int | None]]:
 def _is_header(row: Row) -> bool:
     name, value, channels = _columns(row)
     return name is not None and (value is not None or bool(channels))
-
-
-def _colour(channels: Sequence[str | int]) -> int:
-    return sum(int(text) << shift for text, shift in zip(channels, (0, 8, 16), strict=True))

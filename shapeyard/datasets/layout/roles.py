@@ -32,18 +32,18 @@ _ONE_IMAGE = suffixes.IMAGE_SUFFIXES - suffixes.TIFF_SUFFIXES
 NOTE = "a note about the set"
 
 
-def _whole(read: Callable[[File], ShapeSource]) -> Reader:
+def _as_reader(read: Callable[[File], ShapeSource]) -> Reader:
     """Make a reader of a function that keeps nothing open."""
     return lambda file, _: read(file)
 
 
-read_image = _whole(ImageFile)
+read_image = _as_reader(ImageFile)
 _BY_SUFFIX: dict[str, Reader] = {
     **dict.fromkeys(suffixes.ARRAY_SUFFIXES, ArrayFile),
-    **dict.fromkeys((".json", ".geojson"), _whole(open_json)),
-    ".tps": _whole(open_tps),
-    ".roi": _whole(open_rois),
-    ".shp": _whole(shapefiles.open_shapefile),
+    **dict.fromkeys((".json", ".geojson"), _as_reader(open_json)),
+    ".tps": _as_reader(open_tps),
+    ".roi": _as_reader(open_rois),
+    ".shp": _as_reader(shapefiles.open_shapefile),
 }
 
 
@@ -78,7 +78,7 @@ class Roles:
         suffix = file.suffix
         if masks := self.exports.class_masks.get(file.name):
             is_whole = self._reading.instances is not Instances.AUTO
-            return _whole(lambda _: ClassMask(*masks, whole_classes=is_whole))
+            return lambda *_: ClassMask(*masks, whole_classes=is_whole)
         if not (head := file.head(1024)):
             raise UnusableShapeError("empty file")
         if suffix in _BY_SUFFIX:
@@ -100,7 +100,7 @@ class Roles:
 
     def _text_reader(self, file: File) -> Reader | None:
         if file.suffix == ".txt" and yolo.has_yolo_lines(file) and (project := self._project(file)):
-            return _whole(partial(yolo.open_yolo, project))
+            return _as_reader(partial(yolo.open_yolo, project))
         tables = []
         if file.suffix in suffixes.COORDINATE_SUFFIXES | suffixes.SPREADSHEET_SUFFIXES:
             tables = coordinate_columns(file, self._reading.name_column)
@@ -110,7 +110,7 @@ class Roles:
         is_text = file.suffix not in suffixes.SPREADSHEET_SUFFIXES
         if is_text and not is_headed and holds_chains(file):
             return ChainFile
-        return _whole(lambda _: CoordinateFile(tables)) if tables else None
+        return (lambda *_: CoordinateFile(tables)) if tables else None
 
     def _project(self, file: File) -> yolo.YoloProject | None:
         """Find the data.yaml above a file of labels. Without one, its image must vouch for it."""

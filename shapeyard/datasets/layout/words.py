@@ -3,16 +3,19 @@
 import re
 
 
-def _any_of(words: str) -> re.Pattern[str]:
+def _word(words: str) -> str:
+    """Return a pattern for one of these words, the longest first, or for its plural."""
+    return f"(?:{'|'.join(sorted(words.split(), key=len, reverse=True))})s?"
+
+
+def _made_of(words: str) -> re.Pattern[str]:
     """Match a name made only of these words, joined by separators or followed by numbers."""
-    word = f"(?:{'|'.join(sorted(words.split(), key=len, reverse=True))})s?"
-    return re.compile(rf"[\W_\d]*+(?:{word}[\W_\d]*+){{1,6}}", re.IGNORECASE)
+    return re.compile(rf"[\W_\d]*+(?:{_word(words)}[\W_\d]*+){{1,6}}", re.IGNORECASE)
 
 
-def _one_of(words: str) -> re.Pattern[str]:
+def _containing(words: str) -> re.Pattern[str]:
     """Find one of these words within a name, set apart by separators, digits or a capital."""
-    word = f"(?i:(?:{'|'.join(sorted(words.split(), key=len, reverse=True))})s?)"
-    return re.compile(f"(?:(?<![A-Za-z])|(?=[A-Z][a-z])){word}(?![a-z])")
+    return re.compile(f"(?:(?<![A-Za-z])|(?=[A-Z][a-z]))(?i:{_word(words)})(?![a-z])")
 
 
 _SPLITS = "train training test testing val valid validation dev eval evaluation holdout fold split"
@@ -27,19 +30,19 @@ _WITHOUT_LABEL = (
 )
 _CAMERA = "img image im dsc dscn dscf imgp pxl scan photo pic picture untitled"
 
-SPLIT = _any_of(_SPLITS)
+SPLIT = _made_of(_SPLITS)
 #: Such a folder only organises, unless it stands beside folders with other names.
-ORGANISING = _any_of(f"{_SPLITS} {_CONTAINERS} {_MASKS} {_WITHOUT_LABEL} shape new")
+ORGANISING = _made_of(f"{_SPLITS} {_CONTAINERS} {_MASKS} {_WITHOUT_LABEL} shape new")
 #: These are classes too, where nothing else gives any.
-VERSION = _any_of("original raw new")
-MASK_WORD, PHOTO_WORD = _one_of(_MASKS), _one_of(_PHOTOS)
-_ROLE_WORD = _one_of(f"{_MASKS} {_PHOTOS}")
+VERSION = _made_of("original raw new")
+MASK_WORD, PHOTO_WORD = _containing(_MASKS), _containing(_PHOTOS)
+_ROLE_WORD = _containing(f"{_MASKS} {_PHOTOS}")
 #: A folder for masks or for photographs, such as train_masks or JPEGImages.
-ROLE_FOLDER = _any_of(f"{_MASKS} {_PHOTOS} {_SPLITS}")
-UNLABELLED_FOLDER = _any_of(_WITHOUT_LABEL)
+ROLE_FOLDER = _made_of(f"{_MASKS} {_PHOTOS} {_SPLITS}")
+UNLABELLED_FOLDER = _made_of(_WITHOUT_LABEL)
 #: A file name that is never a class, and one that is none unless real classes stand beside it.
-UNLABELLED_NAME = _any_of(f"{_CAMERA} {_WITHOUT_LABEL} unknown test")
-GENERIC_NAME = _any_of(
+UNLABELLED_NAME = _made_of(f"{_CAMERA} {_WITHOUT_LABEL} unknown test")
+GENERIC_NAME = _made_of(
     f"{_CAMERA} {_SPLITS} {_CONTAINERS} {_MASKS} {_WITHOUT_LABEL} "
     "shape sample specimen object frame slice page crop stack array arr x chain code unknown "
     "outline contour roi roiset"
@@ -47,7 +50,7 @@ GENERIC_NAME = _any_of(
 #: Numbered like this, even such words are classes.
 NUMBERED_CLASS = re.compile(r"(shape|label|object)[\W_]?\d{1,3}", re.IGNORECASE)
 #: A text file for people, whose numbers are neither chains nor names.
-PROSE = _any_of("readme license licence copying citation changelog")
+PROSE = _made_of("readme license licence copying citation changelog")
 
 
 def without_role(name: str) -> str:

@@ -61,9 +61,8 @@ def count_of(components: Components, specimens: list[list[int]], everything: flo
     if is_close and len(leads) < _MOST_STROKES and not _is_body(components, longest):
         return Count.PIECES
     if len(leads) >= _MANY:
-        is_grain = (slimness(components)[leads] < _STROKE) | (
-            components.thicknesses[leads] >= _THIN
-        )
+        is_compact = slimness(components)[leads] < _STROKE
+        is_grain = is_compact | (components.thicknesses[leads] >= _THIN)
         is_clear = np.mean(is_grain) >= _MOST and not (is_close and np.mean(is_grain) < 1)
         if np.mean(is_grain) < 0.5 and (is_close or areas.max() > _TRUNK * everything):
             return Count.PIECES

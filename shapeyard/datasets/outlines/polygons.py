@@ -53,6 +53,14 @@ class Polygons:
         return cls(Ragged.from_rows(rings, np.float64, (2,)), owners, bridged)
 
     @classmethod
+    def union(cls, parts: Sequence[Polygons]) -> Self:
+        """Take all polygons of all parts."""
+        rings = Ragged.concatenate([part.rings for part in parts])
+        check_points(len(rings.values))
+        counts = np.concatenate([np.bincount(part.owners) for part in parts])
+        return cls(rings, np.repeat(np.arange(len(counts)), counts))
+
+    @classmethod
     def nested(cls, rings: Sequence[Array]) -> Self:
         """Take loose rings, of which those inside another are its holes."""
         return cls.of([[rings[ring] for ring in polygon] for polygon in nesting(rings)])

@@ -13,7 +13,7 @@ from shapeyard.errors import UnusableShapeError
 from shapeyard.ragged import Array
 
 #: Index 255 of PASCAL VOC's palette, which marks a band round each object as belonging to none.
-_VOC_VOID = [[224, 224, 192]]
+VOC_VOID = [224, 224, 192]
 #: Raster tools mark missing data with the largest float, whose differences would overflow.
 _VAST = 1e100
 
@@ -97,7 +97,7 @@ def _shown(planes: list[Array], masked: Array | None) -> Raster:
 
 
 def _indexed(indices: Array, palette: Array) -> Raster:
-    if palette[255:256, :3].tolist() == _VOC_VOID:
+    if palette[255:256, :3].tolist() == [VOC_VOID]:
         numbers = indices * (indices != 255)
         return Raster([numbers], None, numbers, palette[:, :3], _higher_of_two(numbers))
     channels = list(palette.T)

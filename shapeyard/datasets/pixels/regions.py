@@ -1,5 +1,6 @@
 """A raster read as whole numbers, each of which marks one region."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -140,6 +141,12 @@ def packed_colours(planes: list[Array]) -> Array:
     for shift, plane in zip((bits, 2 * bits), planes[1:], strict=True):
         packed |= np.left_shift(plane, shift, dtype=packed.dtype)
     return packed
+
+
+def packed_colour(channels: Iterable[int]) -> int:
+    """Return the number that `packed_colours` gives one 8-bit colour."""
+    red, green, blue = channels
+    return red + (green << 8) + (blue << 16)
 
 
 def _is_lookup_table(palette: Array, indices: Array) -> bool:

@@ -93,9 +93,8 @@ def _split_grey(plane: Array) -> Array:
     levels = stretched(plane, low, high)
     # Pillow counts long runs of one level slowly, and a mask is little else.
     if sum(extremes.counts) > 0.9 * plane.size:
-        counts = np.bincount(levels[extremes.at_low == extremes.at_high], minlength=256).astype(
-            float
-        )
+        between = levels[extremes.at_low == extremes.at_high]
+        counts = np.bincount(between, minlength=256).astype(float)
         counts[[0, 255]] += extremes.counts
     else:
         counts = _histogram(levels)
