@@ -13,11 +13,10 @@ from shapeyard.cli import (
     demo,
     dispatch,
     evaluate,
-    explain,
     export,
     inspect,
     jobs,
-    show,
+    pictures,
     start,
 )
 from shapeyard.errors import ShapeyardError
@@ -40,10 +39,11 @@ def shapeyard(
     """Classify 2D shapes and boil each class down to prototypes. Start with `shapeyard demo`."""
 
 
-for main_command in (demo.demo, start.run, evaluate.evaluate, classify.classify, classify.similar):
-    app.command()(main_command)
-for data_command in (show.show, explain.explain, inspect.inspect, export.export):
-    app.command()(data_command)
+for command in (
+    *(demo.demo, start.run, evaluate.evaluate, classify.classify, classify.similar),
+    *(pictures.show, pictures.explain, inspect.inspect, export.export),
+):
+    app.command()(command)
 for command in (
     *(start.submit, jobs.status, jobs.wait, jobs.fetch, jobs.cancel, jobs.retry, jobs.clean),
     *(dispatch.dispatch, cluster.worker, cluster.workers, cluster.up),

@@ -3,18 +3,17 @@
 import json
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from shapeyard.cli.options import Json, Method, with_settings
+from shapeyard.cli.options import Json, Method, ModelPath
 from shapeyard.cli.progress import progress_bar
+from shapeyard.cli.settings import with_settings
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
 from shapeyard.storage.tables import write_rows
 
-ModelPath = Annotated[Path, typer.Argument(help="A job's model.h5.")]
 Inputs = Annotated[list[str], typer.Argument(help="Files, folders or archives.")]
 
 
@@ -38,16 +37,13 @@ def classify(
     ranks = range(2, max((len(row.get("top", ())) for row in rows), default=0) + 1)
     header = ["source", "item", "label", "confidence", "familiarity", "unfamiliar"]
     header += [f"{name}_{rank}" for rank in ranks for name in ("label", "confidence")]
-    lines = (
-        row
-        | {
-            f"{name}_{rank}": value
-            for rank, each in enumerate(row.get("top", ()), start=1)
-            for name, value in each.items()
-        }
-        for row in rows
-    )
-    _print(rows, as_json, header, lines)
+    _print(rows, as_json, header, (row | _ranked_columns(row) for row in rows))
+
+
+def _ranked_columns(row: dict[str, Any]) -> dict[str, Any]:
+    """Return a row's top answers as the columns label_1, confidence_1, label_2 and so on."""
+    answers = enumerate(row.get("top", ()), start=1)
+    return {f"{name}_{rank}": value for rank, each in answers for name, value in each.items()}
 
 
 @with_settings

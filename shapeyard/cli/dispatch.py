@@ -9,9 +9,8 @@ import typer
 
 from shapeyard.cli.job_text import dataset_table
 from shapeyard.cli.jobs import connect
-from shapeyard.cli.options import Json
+from shapeyard.cli.options import Json, Overwrite
 from shapeyard.cli.progress import live_text
-from shapeyard.cli.start import Overwrite
 
 _SOME_FAILED = 3
 

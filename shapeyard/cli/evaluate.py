@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from shapeyard.cli.options import METHOD_NAMES, Corrections, Json, Split, with_settings
+from shapeyard.cli.options import METHOD_NAMES, Corrections, Json, Split
 from shapeyard.cli.progress import progress_bar
+from shapeyard.cli.settings import with_settings
 from shapeyard.cli.summary import print_findings
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError

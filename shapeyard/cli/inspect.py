@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shapeyard.cli.options import Json, with_settings
+from shapeyard.cli.options import Json
+from shapeyard.cli.settings import with_settings
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
 from shapeyard.report.text import counted

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 from shapeyard.cli import job_text
-from shapeyard.cli.options import Json
+from shapeyard.cli.options import Json, Overwrite, ResultFolder
 from shapeyard.cli.progress import live_text, progress_bar
-from shapeyard.cli.start import Out, Overwrite
 from shapeyard.tasks.job_records import State
 
 if TYPE_CHECKING:
@@ -105,7 +104,9 @@ def wait(
     raise typer.Exit(_EXIT_CODES.get(ended.state, 0))
 
 
-def fetch(job: JobId, out: Out, overwrite: Overwrite = False, as_json: Json = False) -> None:
+def fetch(
+    job: JobId, out: ResultFolder, overwrite: Overwrite = False, as_json: Json = False
+) -> None:
     """Copy a finished job's result: the same files that `run` writes.
 
     Example: shapeyard fetch $JOB --out result

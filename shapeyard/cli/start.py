@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
-from shapeyard.cli.options import METHOD_NAMES, Corrections, Json, Split, with_settings
+from shapeyard.cli.jobs import connect
+from shapeyard.cli.options import METHOD_NAMES, Corrections, Json, Overwrite, ResultFolder, Split
 from shapeyard.cli.progress import progress_bar
+from shapeyard.cli.settings import with_settings
 from shapeyard.datasets.options import Reading
 from shapeyard.parameters import Extraction, Learning
 from shapeyard.tasks.submission import request_from
@@ -35,14 +37,12 @@ Morphotypes = Annotated[
         help="Cut a set without labels into this many groups; by default the data decide."
     ),
 ]
-Out = Annotated[Path, typer.Option(help="The folder for the result files.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a result that is there.")]
 
 
 @with_settings
 def run(
     dataset: Dataset,
-    out: Out,
+    out: ResultFolder,
     reading: Reading,
     extraction: Extraction,
     learning: Learning,
@@ -94,10 +94,8 @@ def submit(
 
     Example: JOB=$(shapeyard submit leaves/)
     """
-    from shapeyard.tasks.client import Client
-
     with progress_bar() as progress:
-        job_id = Client().submit(
+        job_id = connect().submit(
             dataset, reading=reading, extraction=extraction, learning=learning, model=model,
             methods=methods, corrections=corrections, split=split, morphotypes=morphotypes,
             progress=progress,

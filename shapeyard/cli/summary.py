@@ -17,7 +17,7 @@ _FILES = (
 _CONFUSIONS_SHOWN = 5
 
 
-def print_summary(folder: Path, as_json: bool = False) -> None:
+def print_summary(folder: Path, as_json: bool) -> None:
     summary = Summary.of(folder)
     names = [name for name in _FILES if name != "model.h5" or summary.kind != "label"]
     files = [str(folder / name) for name in names if (folder / name).exists()]

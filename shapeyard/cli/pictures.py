@@ -1,4 +1,4 @@
-"""`shapeyard show`."""
+"""Drawing one shape: `shapeyard show` and `shapeyard explain`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from shapeyard.cli.options import with_settings
+from shapeyard.cli.options import Method, ModelPath
+from shapeyard.cli.settings import with_settings
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import ShapeyardError
 from shapeyard.parameters import Extraction
@@ -15,7 +16,7 @@ Image = Annotated[str, typer.Argument(help="A file with one shape, or with --ite
 Item = Annotated[
     str | None, typer.Option(help="The shape's object number, page, line, pixel value or id.")
 ]
-Out = Annotated[
+PictureFile = Annotated[
     Path | None,
     typer.Option(help="A .png or .svg file; by default a PNG here, named after the image."),
 ]
@@ -38,14 +39,14 @@ def show(
     reading: Reading,
     extraction: Extraction,
     item: Item = None,
-    out: Out = None,
+    out: PictureFile = None,
     skeleton: Skeleton = SkeletonKind.SIGNIFICANT,
 ) -> None:
     """Draw a shape's contour, polygon, skeleton and paths.
 
     Example: shapeyard show bird07.png --out bird.svg
     """
-    path = picture_path(out, image, item, "show")
+    path = _picture_path(out, image, item, "show")
 
     from shapeyard.geometry.description import describe_silhouette
     from shapeyard.report.figures.description import description_picture
@@ -60,7 +61,29 @@ def show(
     print(path)
 
 
-def picture_path(out: Path | None, image: str, item: str | None, command: str) -> Path:
+@with_settings
+def explain(
+    model: ModelPath,
+    image: Image,
+    reading: Reading,
+    method: Method = None,
+    item: Item = None,
+    out: PictureFile = None,
+) -> None:
+    """Draw why a shape got its label.
+
+    Example: shapeyard explain result/model.h5 bird07.png --out why.png
+    """
+    path = _picture_path(out, image, item, "explain")
+
+    from shapeyard.report.explanation import explanation
+    from shapeyard.report.figures.explanation import explanation_picture
+
+    explanation_picture(explanation(model, image, item, reading, method)).save(path)
+    print(path)
+
+
+def _picture_path(out: Path | None, image: str, item: str | None, command: str) -> Path:
     if out is None:
         parts = (Path(image).stem, Path(item or "").stem, command)
         return Path("-".join(filter(None, parts)) + ".png")
