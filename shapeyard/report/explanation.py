@@ -19,6 +19,7 @@ from shapeyard.learning.prototypes.fragments import PlacedFragment, place
 from shapeyard.learning.prototypes.pictures import Alignment, align, outline
 from shapeyard.parameters import Orientation
 from shapeyard.ragged import Array
+from shapeyard.report.choosing import prototypes_by_size
 from shapeyard.report.influence import Influence, influence
 from shapeyard.report.nearness import Nearness
 from shapeyard.report.one_shape import read_one
@@ -150,13 +151,11 @@ def _as_a_fragment(
     merged: PrototypeModel, shape: Descriptors, label: int
 ) -> tuple[int, PlacedFragment] | None:
     """Find the prototype of the class that the shape is a part of, if it is only a part."""
-    own = np.flatnonzero(merged.labels == label)
-    largest = own[np.argsort(-merged.prototypes.members.lengths[own], kind="stable")]
     contour = mended(shape.drawings.outlines(0)).points(0)
     may_mirror = merged.orientation is Orientation.INVARIANT
     placed = {
         number: place(contour, outline(merged, number).points, may_mirror=may_mirror)
-        for number in largest[:_PROTOTYPES_TRIED].tolist()
+        for number in prototypes_by_size(merged, label)[:_PROTOTYPES_TRIED].tolist()
     }
     best = max(placed.items(), key=lambda item: item[1].fit, default=None)
     return best if best and best[1].share_of_area <= _LARGEST_FRAGMENT else None

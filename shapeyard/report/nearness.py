@@ -8,7 +8,7 @@ from shapeyard.geometry.contour import Outlines
 from shapeyard.learning.descriptors import Descriptors
 from shapeyard.learning.half_floats import as_float32
 from shapeyard.learning.prototypes.pictures import contour_distances
-from shapeyard.learning.sampling import balanced_sample
+from shapeyard.learning.sampling import plain_sample
 from shapeyard.parameters import Learning
 from shapeyard.ragged import Array, Ragged
 from shapeyard.storage.model_records import Examples
@@ -53,8 +53,7 @@ class Nearness:
     def _by_contour(self, code: Ragged, candidates: Array) -> Array:
         if not len(candidates):
             return candidates
-        sample = balanced_sample(np.zeros_like(candidates), MAX_CONTOURS, self._learning.seed)
-        rows = candidates[sample]
+        rows = plain_sample(candidates, MAX_CONTOURS, self._learning.seed)
         others = Ragged.from_rows([self._drawings.outlines(row).codes[0] for row in rows], np.uint8)
         distances = contour_distances(code, others, self._learning.orientation)[0]
         return np.asarray(rows[np.argsort(distances, kind="stable")])

@@ -12,14 +12,14 @@ from shapeyard.report.text import counted, shape_name, shown
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedShape:
     name: str
     silhouette: Silhouette
 
 
 def read_one(
     path: str, item: str | None, reading: Reading, trained_on: Decoding | None = None
-) -> Named:
+) -> NamedShape:
     """Read a file's shape. ``item`` picks among several, or among the files of an archive."""
     with open_dataset([path], reading, labelled=False, trained_on=trained_on) as dataset:
         if not dataset.entries:
@@ -40,7 +40,7 @@ def read_one(
         raise UnusableShapeError(f"{entry.source}: {found}")
     items = [shape.item_within(entry.item) if shape.item else "" for shape in found.shapes]
     shape = found.shapes[_only(path, items, item if number else None)]
-    return Named(shape_name(entry.source, shape.item_within(entry.item)), shape.silhouette)
+    return NamedShape(shape_name(entry.source, shape.item_within(entry.item)), shape.silhouette)
 
 
 def _only(path: str, keys: list[str], item: str | None) -> int:

@@ -26,7 +26,7 @@ from shapeyard.storage.predictions import DOUBT_ABOVE
 
 def write_report(path: Path, results: Results) -> None:
     summary, examples = results.summary, results.examples
-    book, example_book = results.book, Sketchbook(examples.names, examples.drawings)
+    example_book = Sketchbook(examples.names, examples.drawings)
     measured = bool(summary.scores) and summary.classes > 1
     page = (
         templates()
@@ -35,13 +35,13 @@ def write_report(path: Path, results: Results) -> None:
             results=results,
             summary=summary,
             findings=results.findings,
-            book=book,
+            book=results.book,
             example_book=example_book,
             matrices=matrices(results) if measured else None,
             class_rows=class_rows(results) if measured else None,
             mistakes=mistakes(results) if measured else None,
             labelled=labelled(results) if results.findings.labelled_by_model.any() else None,
-            gallery=shelves(results, book),
+            gallery=shelves(results),
             families=families(results, example_book),
             morphotypes=morphotypes(results),
             odd=odd_shapes(results),

@@ -48,7 +48,7 @@ def shortcuts(shapes: Descriptors, labels: Array, classes: Array) -> Iterator[st
             f"{names[high]} and {np.exp(small):,.0f} in {names[low]}. If they were imaged at "
             "different scales, the classifier may be learning that."
         )
-    ragged = np.array([_is_ragged(outlines) for outlines in drawings])
+    ragged = np.array([_winding_share(outlines) > _RAGGED_SHARE for outlines in drawings])
     in_pieces = np.array([np.count_nonzero(outlines.areas > 0) > 1 for outlines in drawings])
     for subject, values, predicate, cause in (
         ("Raggedness", ragged, "are ragged", "noise or the threshold"),
@@ -81,10 +81,6 @@ def _classes_apart(
         return None
     low, high = int(means.argmin()), int(means.argmax())
     return (low, float(means[low])), (high, float(means[high]))
-
-
-def _is_ragged(outlines: Outlines) -> bool:
-    return _winding_share(outlines) > _RAGGED_SHARE
 
 
 def _winding_share(outlines: Outlines) -> float:

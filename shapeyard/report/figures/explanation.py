@@ -8,6 +8,7 @@ from matplotlib.figure import SubFigure
 
 from shapeyard.geometry.contour import Outlines
 from shapeyard.learning.prototypes.fragments import PlacedFragment
+from shapeyard.learning.prototypes.pictures import Alignment
 from shapeyard.report.explanation import (
     NEAREST,
     NEAREST_RIVALS,
@@ -33,6 +34,7 @@ from shapeyard.report.stretches import Stretches
 from shapeyard.report.text import counted, last_part, percent, shown
 
 _AGAINST_TO_FOR = LinearSegmentedColormap.from_list("influence", [RED, "#b9bec6", BLUE])
+_PALE = "#eceff3"
 _CHOSEN_AND_RIVAL = ("#6b98ca", "#dd837b")
 # Smaller changes in the log-odds are not worth a full colour.
 _LEAST_SCALE = 0.1
@@ -73,7 +75,7 @@ def _verdict(explanation: Explanation) -> str:
 
 
 def _influence(axes: Axes, explanation: Explanation, influence: Influence) -> None:
-    draw_shape(axes, explanation.outlines, "#eceff3")
+    draw_shape(axes, explanation.outlines, _PALE)
     contour = explanation.outlines.points(0)[:, ::-1]
     pieces = LineCollection(
         [contour[influence.points(piece, 1)] for piece in range(PIECES)],
@@ -122,12 +124,16 @@ def _prototype(axes: Axes, prototype: NearestPrototype | None) -> None:
     if isinstance(laid, PlacedFragment):
         _fragment(axes, laid)
         title(axes, f"About {percent(laid.share_of_area, 0)} of {prototype.label} ({members})")
-        return
+    else:
+        _alignment(axes, laid)
+        title(axes, f"Nearest prototype: {prototype.label} ({members})")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=8.5, frameon=False)
+
+
+def _alignment(axes: Axes, laid: Alignment) -> None:
     stretches = Stretches.of(laid.outline)
     as_canvas(axes, np.concatenate([laid.points, stretches.whole]))
-    axes.fill(
-        *laid.points.T[::-1], fc="#eceff3", ec=SOFT, label="this shape, in the prototype's pose"
-    )
+    axes.fill(*laid.points.T[::-1], fc=_PALE, ec=SOFT, label="this shape, in the prototype's pose")
     own, other = laid.pairs[:: len(laid.pairs) // _LINKS + 1].T
     links = np.stack([laid.points[own], laid.outline.points[other]], axis=1)[..., ::-1]
     axes.add_collection(LineCollection(list(links), color=RULE, linewidth=0.9))
@@ -139,13 +145,11 @@ def _prototype(axes: Axes, prototype: NearestPrototype | None) -> None:
         axes.add_collection(
             LineCollection(flipped, color=colour, linestyle=dashes, linewidth=2.2, label=name)
         )
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=8.5, frameon=False)
-    title(axes, f"Nearest prototype: {prototype.label} ({members})")
 
 
 def _fragment(axes: Axes, placed: PlacedFragment) -> None:
     as_canvas(axes, np.concatenate([placed.points, placed.whole]))
-    axes.fill(*placed.points.T[::-1], fc="#eceff3", ec=SOFT, label="this fragment, in its place")
+    axes.fill(*placed.points.T[::-1], fc=_PALE, ec=SOFT, label="this fragment, in its place")
     steps = np.stack([placed.whole, np.roll(placed.whole, -1, axis=0)], axis=1)[..., ::-1]
     for name, among, colour, width in (
         ("prototype, where the fragment has it", placed.present, BLUE, 2.2),
@@ -154,7 +158,6 @@ def _fragment(axes: Axes, placed: PlacedFragment) -> None:
         axes.add_collection(
             LineCollection(list(steps[among]), color=colour, linewidth=width, label=name)
         )
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=8.5, frameon=False)
 
 
 def _neighbours(

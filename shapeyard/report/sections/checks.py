@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeyard.learning.sampling import rank_in_class
 from shapeyard.ragged import Array
+from shapeyard.report.choosing import in_turns, surest_first
 from shapeyard.report.results import Results
 from shapeyard.report.text import shape_name, shown
 
@@ -29,19 +29,17 @@ class Checks:
 def checks(results: Results) -> Checks:
     findings = results.findings
     doubtful, duplicates = np.flatnonzero(findings.doubtful), np.flatnonzero(findings.duplicate)
-    surest = np.argsort(-findings.best.confidence[doubtful, 0], kind="stable")
     own, first = (
         findings.names.label[rows] for rows in (duplicates, findings.originals[duplicates])
     )
     conflicting = (own != first) & (own != b"") & (first != b"")
     sources, items, causes = results.skipped
-    varied = np.argsort(rank_in_class(causes[:_FILES_SORTED]), kind="stable")
     return Checks(
-        doubtful[surest[:_SHAPES_LISTED]],
+        surest_first(findings, doubtful)[:_SHAPES_LISTED],
         duplicates[np.argsort(~conflicting, kind="stable")[:_SHAPES_LISTED]],
         int(conflicting.sum()),
         [
             (shape_name(sources[row], items[row]), shown(causes[row], 200))
-            for row in varied[:_FILES_LISTED]
+            for row in in_turns(causes[:_FILES_SORTED])[:_FILES_LISTED]
         ],
     )

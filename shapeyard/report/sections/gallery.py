@@ -7,7 +7,7 @@ import numpy as np
 from shapeyard.learning.descriptors import UNLABELLED
 from shapeyard.learning.sampling import balanced_sample, rank_in_class
 from shapeyard.report.results import Results
-from shapeyard.report.sketches import Sketch, Sketchbook
+from shapeyard.report.sketches import Sketch
 
 MAX_CLASSES = 100
 # A skeleton takes time in proportion to its shape's pixels, and many holes make it long.
@@ -23,7 +23,7 @@ class Shelf:
     sketches: list[Sketch]
 
 
-def shelves(results: Results, book: Sketchbook) -> tuple[list[Shelf], int]:
+def shelves(results: Results) -> tuple[list[Shelf], int]:
     """A seeded sample of each class, and the number of classes that were left out.
 
     The classes are the given ones, or the model's where no shape came with a label.
@@ -42,7 +42,7 @@ def shelves(results: Results, book: Sketchbook) -> tuple[list[Shelf], int]:
     drawn: dict[int, list[Sketch]] = {label: [] for label in present[largest].tolist()}
     pixels = length = 0.0
     for row in rows[np.argsort(turns, kind="stable")][: np.count_nonzero(turns < each)]:
-        sketch = book.with_skeleton(row, results.summary.extraction)
+        sketch = results.book.with_skeleton(row, results.summary.extraction)
         drawn[labels[row]].append(sketch)
         pixels, length = pixels + sketch.frame.area, length + len(sketch.skeleton)
         if (pixels > _MAX_PIXELS and all(drawn.values())) or length > _MAX_SKELETON_BYTES:

@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from shapeyard.learning.sampling import balanced_sample, rank_in_class
+from shapeyard.learning.sampling import plain_sample
 from shapeyard.ragged import Array
+from shapeyard.report.choosing import in_turns, surest_first
 from shapeyard.report.nearness import Nearness
 from shapeyard.report.results import Results
 
@@ -29,10 +30,9 @@ def mistakes(results: Results) -> list[DrawnMistake]:
     """The surest first. Where they are too many, each confusion's surest are kept."""
     findings, tested = results.findings, results.tested
     given, predicted = findings.given, findings.predicted
-    wrong = tested[given[tested] != predicted[tested]]
-    wrong = wrong[np.argsort(-findings.best.confidence[wrong, 0], kind="stable")]
-    turns = rank_in_class(given[wrong] * len(findings.classes) + predicted[wrong])
-    listed = wrong[np.sort(np.argsort(turns, kind="stable")[:_LISTED])]
+    wrong = surest_first(findings, tested[given[tested] != predicted[tested]])
+    confusions = given[wrong] * len(findings.classes) + predicted[wrong]
+    listed = wrong[np.sort(in_turns(confusions)[:_LISTED])]
     learning = results.summary.learning
     nearness = Nearness(results.examples, learning)
     labels = results.examples.names.label[:]
@@ -40,7 +40,7 @@ def mistakes(results: Results) -> list[DrawnMistake]:
     @cache
     def searched(label: int) -> Array:
         rows = np.flatnonzero(labels == findings.classes[label])
-        return np.asarray(rows[balanced_sample(np.zeros_like(rows), MAX_SEARCHED, learning.seed)])
+        return plain_sample(rows, MAX_SEARCHED, learning.seed)
 
     def nearest(row: int, label: int) -> Array:
         rows = searched(label)

@@ -7,8 +7,10 @@ import numpy as np
 
 from shapeyard.learning.exploring.overview import Structure
 from shapeyard.learning.prototypes.pictures import outline_of
+from shapeyard.learning.prototypes.records import Prototypes
 from shapeyard.parameters import Merge
 from shapeyard.ragged import Array
+from shapeyard.report.choosing import evenly_spread
 from shapeyard.report.results import Results
 from shapeyard.report.sections.prototypes import PrototypeDrawing
 
@@ -34,19 +36,16 @@ def morphotypes(results: Results) -> list[Morphotype]:
     sizes = np.bincount(results.structure.morphotypes)
     members = _members(results.structure, len(results.morphotype_prototypes))
     return [
-        Morphotype(
-            number + 1,
-            sizes[number],
-            [
-                (
-                    PrototypeDrawing.of(outline_of(merged, each, Merge.ALIGNED)),
-                    size / len(merged.members.values),
-                )
-                for each, size in enumerate(merged.members.lengths)
-            ],
-            members[number][:_TYPICAL],
-        )
+        Morphotype(number + 1, sizes[number], _drawn(merged), members[number][:_TYPICAL])
         for number, merged in enumerate(results.morphotype_prototypes)
+    ]
+
+
+def _drawn(merged: Prototypes) -> list[tuple[PrototypeDrawing, float]]:
+    shares = merged.members.lengths / len(merged.members.values)
+    return [
+        (PrototypeDrawing.of(outline_of(merged, number, Merge.ALIGNED)), share)
+        for number, share in enumerate(shares)
     ]
 
 
@@ -68,10 +67,7 @@ def spread_members(results: Results, most_morphotypes: int, most_shapes: int) ->
         return []
     members = _members(results.structure, most_morphotypes)
     each = min(most_shapes // len(members), 60)
-    return [
-        rows[np.linspace(0, len(rows) - 1, min(len(rows), each)).round().astype(int)]
-        for rows in members
-    ]
+    return [evenly_spread(rows, each) for rows in members]
 
 
 def _members(structure: Structure, most_morphotypes: int) -> list[Array]:

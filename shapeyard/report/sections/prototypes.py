@@ -7,6 +7,7 @@ import numpy as np
 
 from shapeyard.learning.prototypes.classifier import PrototypeModel
 from shapeyard.learning.prototypes.pictures import PrototypeOutline, outline
+from shapeyard.report.choosing import evenly_spread, prototypes_by_size
 from shapeyard.report.results import Results
 from shapeyard.report.sections.gallery import MAX_CLASSES
 from shapeyard.report.sketches import Frame, Sketch, Sketchbook
@@ -56,15 +57,14 @@ def families(results: Results, examples: Sketchbook) -> list[Family]:
     each = 12 if len(labels) == 1 else 3
     found = []
     for label in labels:
-        own = np.flatnonzero(model.labels == label)
-        largest = own[np.argsort(-sizes[own], kind="stable")[:each]]
-        drawn = [_prototype(model, number, examples) for number in largest]
+        own = prototypes_by_size(model, label)
+        drawn = [_prototype(model, number, examples) for number in own[:each]]
         found.append(Family(results.classes[label], len(own), drawn))
     return found
 
 
 def _prototype(model: PrototypeModel, number: int, examples: Sketchbook) -> Prototype:
     members = model.prototypes.members[number]
-    spread = np.linspace(0, len(members) - 1, min(len(members), _MEMBERS)).round().astype(int)
+    sketches = [examples[row] for row in evenly_spread(members, _MEMBERS)]
     drawing = PrototypeDrawing.of(outline(model, number))
-    return Prototype(drawing, len(members), [examples[row] for row in members[spread]])
+    return Prototype(drawing, len(members), sketches)

@@ -12,10 +12,10 @@ from shapeyard.learning import grouping
 from shapeyard.learning.answers import Answers, Predictions
 from shapeyard.learning.descriptors import UNLABELLED
 from shapeyard.ragged import Array
+from shapeyard.report.cleaning import cleaning_notes
 from shapeyard.report.page import write_report
 from shapeyard.report.results import Results, Sweep
 from shapeyard.report.review.page import write_review
-from shapeyard.report.sections.cuts import cleaning_notes
 from shapeyard.report.shortcuts import shortcuts
 from shapeyard.storage.model_records import read_examples
 from shapeyard.storage.predictions import Findings, write_predictions
