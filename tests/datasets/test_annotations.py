@@ -192,6 +192,17 @@ def test_degrees_do_not_squash_a_shape(tmp_path, west):
     assert shape.mask.shape[1] / shape.mask.shape[0] == pytest.approx(5 / 4, rel=0.02)
 
 
+def test_a_collection_is_the_union_of_its_polygons(tmp_path):
+    holed = [(SQUARE + 200).tolist(), (SQUARE / 2 + 201).tolist()]
+    parts = [
+        {"type": "Polygon", "coordinates": holed},
+        {"type": "MultiPolygon", "coordinates": []},
+        {"type": "MultiPolygon", "coordinates": [[], [(SQUARE + 203).tolist()]]},
+    ]
+    write(tmp_path, {"a.geojson": json.dumps({"type": "GeometryCollection", "geometries": parts})})
+    assert area_of(only(tmp_path / "a.geojson")) == pytest.approx(12 + 16 - 1, rel=0.02)
+
+
 def test_other_coordinates_are_planar(tmp_path):
     projected = {"crs": {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32633"}}}
     for name, text, reading in (

@@ -17,6 +17,7 @@ from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.options import Decoding, Reading
 from shapeyard.datasets.payload import Form, pack, pack_pixels
+from shapeyard.datasets.pixels.raster import from_file
 from shapeyard.errors import DatasetError, UnusableShapeError
 from tests.datasets.making import FLAG, PNG, drawn, encoded, only, outcomes, placed, write
 
@@ -349,3 +350,12 @@ def test_a_rectangle_that_fills_its_image_is_no_sheet(pinholes):
     mask = np.pad(np.ones((100, 150), bool), 2)
     mask[50, 20 : 20 + 9 * pinholes : 9] = False
     assert np.array_equal(mask_of(mask), mask)
+
+
+@pytest.mark.parametrize(
+    ("greys", "lighter"), [((0, 255), FLAG), ((255, 0), ~FLAG), ((9, 9), None)]
+)
+def test_a_palette_says_which_of_two_values_is_the_lighter(greys, lighter):
+    raster = from_file(encoded(with_palette(np.repeat(greys, 3).tolist())))
+    assert np.array_equal(raster.higher_of_two, FLAG)
+    assert np.array_equal(raster.lighter_of_two(), lighter)
