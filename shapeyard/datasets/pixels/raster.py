@@ -93,7 +93,8 @@ def _shown(planes: list[Array], masked: Array | None) -> Raster:
     if not _are_equal(planes):
         return Raster(planes, alpha if masked is None else (~masked).astype(np.uint8))
     numbers = planes[0].astype(np.uint8) if planes[0].dtype == bool else planes[0]
-    return _filled_in(Raster([numbers], alpha, numbers, None, _higher_of_two(numbers)), masked)
+    grey = Raster([numbers], alpha, numbers, higher_of_two=_higher_of_two(numbers))
+    return _filled_in(grey, masked)
 
 
 def _indexed(indices: Array, palette: Array) -> Raster:
