@@ -178,3 +178,10 @@ def test_without_the_combined_method_mistakes_still_have_neighbours(result, visi
     shapeyard("run", result.parent / "<i>shapes", "--out", tmp_path, "--methods", "skeleton-paths")
     card = visit(tmp_path).locator(".mistake:has(.own:has-text('starfish50.png'))")
     assert [name[:-5] for name in names_in(card.locator(".wrong"))] == ["starfish"] * 2
+
+
+def test_unfamiliar_shapes_are_counted_by_label_whatever_the_method(result, tmp_path):
+    shapeyard("run", result.parent / "<i>shapes", "--out", tmp_path, "--methods", "skeleton-paths")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "unfamiliar shape" in page
+    assert ">Unfamiliar</th>" in page
