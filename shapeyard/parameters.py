@@ -36,8 +36,8 @@ class Learning(Settings):
 
     orientation: Orientation = Field(
         Orientation.AUTO,
-        description="Whether turning or mirroring a shape keeps its class. "
-        "handed allows turning only. auto lets the pose count where that helps held-out shapes.",
+        description="invariant ignores turning and mirroring, handed only turning, and upright "
+        "neither. auto chooses by cross-validation.",
     )
     use_size: bool = Field(False, description="Let size in pixels count (combined).")
     alpha: float = Field(
@@ -48,10 +48,14 @@ class Learning(Settings):
     )
     merge: Merge = Field(Merge.ALIGNED, description="How prototypes are merged.")
     compression: float | None = Field(
-        None, ge=0, lt=1, description="Share of each class to merge away, such as 0.9."
+        None, ge=0, lt=1, description="Fewer prototypes: 0.9 keeps one for ten shapes."
     )
-    tolerance: float = Field(0.5, ge=0, le=1, description="T of the regularity merge.")
-    persistence: float = Field(0.1, ge=0, le=1, description="P of the regularity merge.")
+    tolerance: float = Field(
+        0.5, ge=0, le=1, description="The share of the edit cost that a regularity merge fuses (T)."
+    )
+    persistence: float = Field(
+        0.1, ge=0, le=1, description="The most unknown directions that a regularity merge adds (P)."
+    )
     unknown_cost: float = Field(
         0.5, ge=0, le=2, description='Cost of matching "?" when classifying (regularity).'
     )
@@ -62,7 +66,7 @@ class Learning(Settings):
     )
     split_copies: bool = Field(
         False,
-        description="Let copies of a shape fall on both sides of a split, "
+        description="Allow copies of a shape in both training and testing, "
         "as published protocols do.",
     )
     seed: int = Field(0, ge=0, lt=2**32, description="Seed of every split and sample.")

@@ -40,8 +40,8 @@ def shapeyard(
 
 
 for command in (
-    *(demo.demo, start.run, evaluate.evaluate, classify.classify, classify.similar),
-    *(pictures.show, pictures.explain, inspect.inspect, export.export),
+    *(demo.demo, inspect.inspect, start.run, classify.classify, pictures.explain, export.export),
+    *(evaluate.evaluate, classify.similar, pictures.show),
 ):
     app.command()(command)
 for command in (

@@ -85,7 +85,9 @@ def _watch_the_list(client: Client, jobs: list[Status], active: bool, stream: Te
 
 def wait(
     job: JobId,
-    timeout: Annotated[float | None, typer.Option(min=0, help="Give up after seconds.")] = None,
+    timeout: Annotated[
+        float | None, typer.Option(min=0, help="Give up after this many seconds.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Block until a job ends. Exit code: 0 done, 3 failed, 4 cancelled, 5 timed out.
@@ -135,7 +137,10 @@ def retry(job: JobId, as_json: Json = False) -> None:
 def clean(
     jobs: Annotated[list[str] | None, typer.Argument(help="Jobs that have ended.")] = None,
     older_than: Annotated[
-        float, typer.Option(min=0, metavar="DAYS", help="Without ids: all that ended so long ago.")
+        float,
+        typer.Option(
+            min=0, metavar="DAYS", help="Without ids, remove the jobs that ended over DAYS ago."
+        ),
     ] = 30,
     as_json: Json = False,
 ) -> None:

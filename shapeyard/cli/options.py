@@ -18,7 +18,7 @@ Method = Annotated[
 Corrections = Annotated[
     list[Path] | None,
     typer.Option(
-        help="A table of source, item and label that changes only those; may be repeated."
+        help="A table (source, item, label) that relabels the shapes it lists; may be repeated."
     ),
 ]
 Split = Annotated[

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable
+from copy import copy
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from pydantic import ValidationError
@@ -11,11 +12,13 @@ from pydantic import ValidationError
 from shapeyard.errors import ShapeyardError
 from shapeyard.parameters import Settings
 
-#: The groups of `--help`, the most needed first, each with its options in their order.
+#: The groups of `--help`, the most needed first, each with its options in their order. A command's
+#: other options go before these.
 _PANELS = {
-    "Labels": "labels labels_from label_column name_column label_pattern groups columns",
-    "Cutting images": "objects separate pixel_size fill_holes threshold min_area foreground",
-    "Learning": "orientation use_size compression split_copies seed",
+    None: "labels objects pixel_size corrections overwrite processes as_json",
+    "Labels": "labels_from label_column name_column label_pattern groups columns split",
+    "Cutting images": "separate fill_holes threshold min_area foreground",
+    "Learning": "methods morphotypes orientation use_size compression split_copies seed",
     "Ambiguous files": "instances shapes_from y_axis coordinates chain_numbering",
     "The papers' settings": "vertices samples alpha length_weight merge tolerance persistence "
     "unknown_cost",
@@ -35,11 +38,20 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         command(**given)
 
     own = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters if p.name not in models]
-    options = [option for model in models.values() for option in _options(model)]
-    flat = own + sorted(options, key=lambda option: list(_PANEL_OF).index(option.name))
+    options = own + [option for model in models.values() for option in _options(model)]
+    by_name = {option.name: option for option in options}
+    flat = [option for option in options if option.name not in _PANEL_OF]
+    flat += (_in_panel(by_name[name], _PANEL_OF[name]) for name in _PANEL_OF if name in by_name)
     expanded.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     expanded.__annotations__ = {p.name: p.annotation for p in flat}
     return expanded
+
+
+def _in_panel(option: inspect.Parameter, panel: str | None) -> inspect.Parameter:
+    kind, info = get_args(option.annotation)
+    info = copy(info)
+    info.rich_help_panel = panel
+    return option.replace(annotation=Annotated[kind, info])
 
 
 def _is_settings(annotation: object) -> bool:
@@ -59,7 +71,7 @@ def _options(model: type[Settings]) -> list[inspect.Parameter]:
             annotation=Annotated[
                 # Several names are typed as one word, with commas between them.
                 str if field.default == () else field.annotation,
-                typer.Option(_flag(name), help=field.description, rich_help_panel=_PANEL_OF[name]),
+                typer.Option(_flag(name), help=field.description),
             ],
         )
         for name, field in model.model_fields.items()

@@ -57,7 +57,9 @@ def run(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Run the whole job on this machine's cores. Run it again to go on after an interruption.
+    """Train and test a model, explore shapes that have no labels, or apply a --model.
+
+    It runs on this machine's cores. After an interruption, the same command goes on.
 
     Example: shapeyard run leaves/ --out result
     """
@@ -90,7 +92,7 @@ def submit(
     morphotypes: Morphotypes = None,
     as_json: Json = False,
 ) -> None:
-    """Hand the job to the cluster, print its id, and return.
+    """Start the same job as `run` on the cluster, and print its id.
 
     Example: JOB=$(shapeyard submit leaves/)
     """

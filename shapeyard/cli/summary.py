@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from shapeyard.report.text import counted, shown
 from shapeyard.storage.summary import Score, Summary
 
 _FILES = (
@@ -29,10 +30,10 @@ def print_summary(folder: Path, as_json: bool) -> None:
 
 
 def print_findings(summary: Summary) -> None:
-    groups = f"{summary.classes:,} classes"
+    groups = counted(summary.classes, "class")
     if summary.morphotypes:
-        groups = f"no labels, {summary.morphotypes:,} morphotypes"
-    print(f"{summary.name}: {summary.shapes:,} shapes, {groups}")
+        groups = f"no labels, {counted(summary.morphotypes, 'morphotype')}"
+    print(f"{shown(summary.name, 300)}: {counted(summary.shapes, 'shape')}, {groups}")
     if summary.scores:
         print(f"Accuracy ({summary.protocol}):")
     for method, score in summary.scores.items():

@@ -61,7 +61,7 @@ class Reading(Cutting):
     groups: str | None = Field(
         None,
         description="The column or property, such as a specimen or a writer, "
-        "whose shapes stay on one side of every split.",
+        "whose shapes are never divided between training and testing.",
     )
     labels_from: LabelSource = Field(
         LabelSource.AUTO,

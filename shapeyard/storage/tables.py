@@ -1,13 +1,11 @@
 """CSV in which users' text stays text."""
 
 import csv
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+from shapeyard.formulas import escaped
 
 
 def write_rows(stream: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -32,7 +30,7 @@ def spelled(value: object) -> object:
     if isinstance(value, bytes):
         value = value.decode()
     if isinstance(value, str):
-        return "'" + value if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+        return escaped(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     return str(value)

@@ -1,16 +1,20 @@
 """The stages that only a large set gets, on a small set with the limits lowered."""
 
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from shapeyard.learning import neighbours
+from shapeyard import open_shapes
+from shapeyard.learning import gallery, neighbours
 from shapeyard.learning.copies import links
 from shapeyard.learning.exploring import sampled
 from shapeyard.learning.exploring.asking import ask_ranks_by_sample, ranked_rows
-from shapeyard.tasks.pipeline import copies, mapping
+from shapeyard.learning.methods import BUILT_IN
+from shapeyard.learning.prototypes import merging
+from shapeyard.tasks.pipeline import copies, mapping, modelling, table
 from tests.explore.figures import Result, figure_mask, write_figures
 
 
@@ -101,3 +105,37 @@ def test_no_shape_is_its_own_neighbour_among_the_landmarks():
     found = sampled.SampledOverview.of(vectors, rows, np.ones(50, bool), np.ones(50), seed=0)
     expected, _ = neighbours.nearest_neighbours(vectors, 4)
     assert np.array_equal(found.places(rows).neighbours, expected)
+
+
+def test_a_model_does_not_depend_on_its_units_or_on_what_fits_in_memory(tmp_path, monkeypatch):
+    # With its own test part, a set is fitted only once.
+    write_figures(tmp_path / "train", "{kind}/{seed}.png", range(6))
+    write_figures(tmp_path / "test", "{kind}/{seed}.png", [6])
+    dataset, options = [tmp_path / "train", tmp_path / "test"], {"methods": list(BUILT_IN)}
+    monkeypatch.setattr(gallery, "_BATCH", 4)
+    monkeypatch.setattr(merging, "MERGE_PART", 4)
+    alone = Result(dataset, tmp_path / "alone", **options)
+    monkeypatch.setattr(table, "_MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(merging, "_JOINED_A_UNIT", 9)
+    monkeypatch.setattr(modelling, "_MOST_IN_ONE_UNIT", 0)
+    monkeypatch.setattr(modelling, "_EMBEDDED_A_UNIT", 8)
+    shared = Result(dataset, tmp_path / "shared", **options)
+
+    for stage, units in (("prototypes-join", 2), ("gallery-vectors", 3)):
+        assert [len(each.job.plan.units(stage)) for each in (shared, alone)] == [units, 0]
+    assert shared.rows == alone.rows
+    np.testing.assert_equal(arrays_in(shared.model), arrays_in(alone.model))
+
+    with table.descriptors_of(shared.job) as sharded, open_shapes(shared.shapes) as whole:
+        assert len(shared.job.plan.units("extract")) == 3
+        for rows in ([], range(21), [20, 7, 8, 0]):
+            found, expected = (each.take(rows) for each in (sharded, whole.descriptors))
+            assert np.array_equal(found.features, expected.features)
+            assert np.array_equal(found.paths.values, expected.paths.values)
+
+
+def arrays_in(path):
+    with h5py.File(path) as file:
+        names = []
+        file.visit(names.append)
+        return {name: file[name][()] for name in names if isinstance(file[name], h5py.Dataset)}

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapeyard import texts
+from shapeyard.formulas import unescaped
 from shapeyard.ragged import Ragged
 from shapeyard.storage.long_tables import write_columns
 from shapeyard.storage.records import read_record, write_record
@@ -27,6 +28,11 @@ def test_a_formula_becomes_text_and_a_number_stays():
 @given(st.lists(st.text('a,;"\r\n é').map("x{}".format), min_size=1))
 def test_any_other_text_comes_back_as_it_was(cells):
     assert read_back(cells) == [cells]
+
+
+@given(st.lists(st.text("'=-1 \ta", max_size=4), min_size=2))
+def test_text_that_looks_like_a_formula_or_like_an_escaped_one_is_restored(cells):
+    assert [unescaped(cell) for cell in read_back(cells)[0]] == cells
 
 
 _ROW = st.tuples(

@@ -13,12 +13,13 @@ import numpy as np
 from shapeyard.datasets.entry import Content
 from shapeyard.datasets.files.rows import Row, cell
 from shapeyard.datasets.formats.coordinate_columns import ROWS_TO_TELL, CoordinateColumns
-from shapeyard.datasets.formats.exported import exported_axes, exported_text
+from shapeyard.datasets.formats.exported import exported_axes
 from shapeyard.datasets.formats.numbers import is_number, number_reader
 from shapeyard.datasets.formats.source import ListedShape, Packed, packed_outline
 from shapeyard.datasets.limits import check_bytes
 from shapeyard.datasets.outlines.polygons import MAX_POINTS, Polygons, is_closed
 from shapeyard.errors import DatasetError, UnusableShapeError
+from shapeyard.formulas import unescaped
 from shapeyard.ragged import Array
 
 FORMAT = "x and y coordinates"
@@ -85,7 +86,7 @@ def _shapes(columns: CoordinateColumns, *, named_sheet: bool) -> Iterator[Packed
             if heading and column not in (columns.x, columns.y, columns.order, *columns.rings)
         }
         if axes := exported_axes(properties):
-            properties = {heading: exported_text(text) for heading, text in properties.items()}
+            properties = {heading: unescaped(text) for heading, text in properties.items()}
             name = properties.get("id", name)
         steps = [columns.grid.sheet if named_sheet else "", name if len(found) > 1 else ""]
         item = "/".join(filter(None, steps))

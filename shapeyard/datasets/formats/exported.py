@@ -12,8 +12,3 @@ def exported_axes(properties: Mapping[str, str]) -> Axes | None:
     unit = properties.get("unit") or OWN_UNITS
     scale = float((properties.get("scale") or "1").replace(",", "."))
     return Axes(properties["y_axis"] == "down", unit, scale, degrees=unit == DEGREES.unit)
-
-
-def exported_text(text: str) -> str:
-    """Take off the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    return text[1:] if text[:1] == "'" and text[1:].lstrip()[:1] in tuple("=+-@") else text

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from shapeyard.datasets.entry import Content, Entry, ObjectRow, Skipped
 from shapeyard.datasets.files.file import on_disk
 from shapeyard.datasets.files.rows import Grid, Row, cell, grids_of, plain_heading
-from shapeyard.datasets.labels.guesses import ADVICE, PredictionColumns, guesses_note, unescaped
+from shapeyard.datasets.labels.guesses import ADVICE, PredictionColumns, guesses_note
 from shapeyard.datasets.labels.headings import LABEL_HEADINGS, NAME_HEADINGS, rank_of
 from shapeyard.datasets.labels.matching import NameIndex
 from shapeyard.datasets.labels.table import label_value
 from shapeyard.datasets.limits import blaming_the_file
 from shapeyard.errors import DatasetError, UnusableShapeError
+from shapeyard.formulas import unescaped
 
 EXCLUDED = "excluded by --corrections"
 _YES, _NO = {"true", "yes", "1", "x"}, {"", "false", "no", "0"}

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from shapeyard.datasets.files.rows import Row, cell, plain_heading
+from shapeyard.formulas import unescaped
 
 _OWN_HEADINGS = {"givenlabel", "familiarity", "unfamiliar", "doubtfullabel"}
 _ANSWER = re.compile(r"label(by\w+|\d+)?")
-_ESCAPED = re.compile(r"'(?='*(\s*[=+\-@]|[\t\r]))")
+
 
 ADVICE = "type your labels in the column given_label, or empty the confidence beside each"
 
@@ -51,8 +52,3 @@ def guesses_note(table: str, count: int) -> str:
         f"Labels of {table} that are a model's guesses, and are not used: {count:,}. "
         f"To correct them, {ADVICE}."
     )
-
-
-def unescaped(text: str) -> str:
-    """Drop the apostrophe by which Shapeyard keeps a spreadsheet from running text as a formula."""
-    return text[1:] if _ESCAPED.match(text) else text

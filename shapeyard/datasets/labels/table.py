@@ -15,11 +15,11 @@ from shapeyard.datasets.files.file import File, composed, split_name
 from shapeyard.datasets.files.rows import MISSING, Grid, Row, cell, grids_of, plain_heading
 from shapeyard.datasets.labels.class_columns import marked_class
 from shapeyard.datasets.labels.columns import Columns, find_columns
-from shapeyard.datasets.labels.guesses import unescaped
 from shapeyard.datasets.labels.matching import Fit, NameIndex
 from shapeyard.datasets.objects.options import Objects
 from shapeyard.datasets.options import Reading
 from shapeyard.errors import DatasetError
+from shapeyard.formulas import unescaped
 
 _ROWS_TO_TELL = 500
 _WHOLE = re.compile(r"(-?\d+)\.0")

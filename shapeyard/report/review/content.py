@@ -9,8 +9,8 @@ import numpy as np
 
 from shapeyard.learning.descriptors import UNLABELLED
 from shapeyard.learning.exploring.asking import ranked_rows
-from shapeyard.learning.sampling import rank_in_class
 from shapeyard.ragged import Array
+from shapeyard.report.choosing import in_turns, surest_first
 from shapeyard.report.results import Results
 from shapeyard.report.sections.morphotypes import oddest, spread_members
 from shapeyard.report.sketches import Sketchbook
@@ -103,7 +103,7 @@ def _contradicted(results: Results) -> Array:
     findings = results.findings
     answered = (findings.given != UNLABELLED) & (findings.predicted != UNLABELLED)
     rows = np.flatnonzero(answered & findings.testable & (findings.given != findings.predicted))
-    return np.asarray(rows[np.argsort(-findings.best.confidence[rows, 0], kind="stable")])
+    return surest_first(findings, rows)
 
 
 def _odd(results: Results) -> Array:
@@ -122,7 +122,7 @@ def _morphotypes(results: Results, drawn: list[list[int]]) -> list[dict[str, Any
     groups, names = results.structure.morphotypes, results.findings.names
     rows = np.argsort(-results.structure.typicality, kind="stable")
     rows = rows[groups[rows] < len(drawn)]
-    rows = rows[np.argsort(rank_in_class(groups[rows]), kind="stable")]
+    rows = rows[in_turns(groups[rows])]
     found = [
         {"drawn": shown, "size": size, "members": []}
         for shown, size in zip(drawn, np.bincount(groups).tolist(), strict=False)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapeyard.learning.descriptors import UNLABELLED
-from shapeyard.learning.sampling import balanced_sample, plain_sample, rank_in_class
+from shapeyard.learning.sampling import balanced_sample, plain_sample
 from shapeyard.ragged import Array
+from shapeyard.report.choosing import in_turns
 from shapeyard.report.results import Results
 
 #: The map's longer side, in the units of its SVG.
@@ -54,7 +55,7 @@ def shape_map(results: Results) -> ShapeMap | None:
     side = 48 if len(places) <= 150 else 36
     # The groups take turns, so that a small one gets a shape before a large one has filled the map.
     rows = np.random.default_rng(seed).permutation(balanced_sample(groups, MAX_DOTS, seed))
-    rows = rows[np.argsort(rank_in_class(groups[rows]), kind="stable")]
+    rows = rows[in_turns(groups[rows])]
     present = np.unique(groups).tolist()
     return ShapeMap(
         places[:, 0].max(),

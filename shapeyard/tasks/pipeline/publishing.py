@@ -12,6 +12,7 @@ from shapeyard.learning import grouping
 from shapeyard.learning.answers import Answers, Predictions
 from shapeyard.learning.descriptors import UNLABELLED
 from shapeyard.ragged import Array
+from shapeyard.report.choosing import surest_first
 from shapeyard.report.cleaning import cleaning_notes
 from shapeyard.report.page import write_report
 from shapeyard.report.results import Results, Sweep
@@ -184,7 +185,7 @@ def _surest_mistakes(findings: Findings) -> list[Mistake]:
             label=classes[findings.predicted[row]].decode(),
             confidence=round(float(confidence[row]), 4),
         )
-        for row in rows[np.argsort(-confidence[rows], kind="stable")[:_MISTAKES_LISTED]]
+        for row in surest_first(findings, rows)[:_MISTAKES_LISTED]
     ]
 
 
