@@ -17,7 +17,8 @@ from shapeyard.datasets.dataset import open_dataset
 from shapeyard.datasets.decode import decode
 from shapeyard.datasets.options import Decoding, Reading
 from shapeyard.datasets.payload import Form, pack, pack_pixels
-from shapeyard.datasets.pixels.raster import from_file
+from shapeyard.datasets.pixels.raster import from_file, from_samples
+from shapeyard.datasets.pixels.samples import Samples
 from shapeyard.errors import DatasetError, UnusableShapeError
 from tests.datasets.making import FLAG, PNG, drawn, encoded, only, outcomes, placed, write
 
@@ -359,3 +360,11 @@ def test_a_palette_says_which_of_two_values_is_the_lighter(greys, lighter):
     raster = from_file(encoded(with_palette(np.repeat(greys, 3).tolist())))
     assert np.array_equal(raster.higher_of_two, FLAG)
     assert np.array_equal(raster.lighter_of_two(), lighter)
+
+
+@given(arrays(np.uint8, (256, 3)), st.lists(st.integers(0, 254), min_size=2, max_size=2))
+def test_a_picture_of_two_indices_shows_their_colours(palette, two):
+    palette[255] = 0
+    indices = np.array([two, two[::-1]], np.uint8)
+    planes = from_samples(Samples(indices, palette)).planes
+    assert (np.dstack(planes) == palette[indices]).all()

@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+from functools import lru_cache
 from typing import IO
 
 import numpy as np
@@ -104,8 +105,14 @@ def _values(image: Image.Image, content: bytes) -> Array:
 
 def _palette(image: Image.Image) -> Array:
     """Return the colour of each of the 256 indices, with alpha if the image has any."""
+    colours = bytes(image.getpalette() or [])
+    return _palette_of(colours, image.info.get("transparency"))
+
+
+@lru_cache(maxsize=16)  # The files of a set mostly share one palette.
+def _palette_of(colours: bytes, transparency: int | bytes | None) -> Array:
     swatch = Image.frombytes("P", (256, 1), bytes(range(256)))
-    swatch.putpalette(image.getpalette() or [])
-    if "transparency" in image.info:
-        swatch.info["transparency"] = image.info["transparency"]
+    swatch.putpalette(colours)
+    if transparency is not None:
+        swatch.info["transparency"] = transparency
     return np.asarray(swatch.convert("RGBA" if swatch.has_transparency_data else "RGB")).squeeze(0)

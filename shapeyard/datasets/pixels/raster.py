@@ -1,6 +1,7 @@
 """An image as planes of what is shown, beside the numbers that are stored."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -101,11 +102,12 @@ def _indexed(indices: Array, palette: Array) -> Raster:
     if palette[255:256, :3].tolist() == [VOC_VOID]:
         numbers = indices * (indices != 255)
         return Raster([numbers], None, numbers, palette[:, :3], _higher_of_two(numbers))
-    channels = list(palette.T)
-    alpha = _looked_up(channels.pop(), indices) if len(channels) == 4 else None
-    planes = [_looked_up(each, indices) for each in channels[: 1 if _are_equal(channels) else 3]]
+    channels, higher = list(palette.T), _higher_of_two(indices)
+    shown = partial(_looked_up, indices, higher)
+    alpha = shown(channels.pop()) if len(channels) == 4 else None
+    planes = [shown(each) for each in channels[: 1 if _are_equal(channels) else 3]]
     planes = planes[:1] if _are_equal(planes) else planes
-    raster = Raster(planes, alpha, indices, palette[:, :3], _higher_of_two(indices))
+    raster = Raster(planes, alpha, indices, palette[:, :3], higher)
     return _filled_in(raster, None) if len(planes) == 1 else raster
 
 
@@ -124,9 +126,12 @@ def _filled_in(grey: Raster, masked: Array | None) -> Raster:
     return replace(grey, planes=[plane], missing=missing, doubt=doubt)
 
 
-def _looked_up(table: Array, indices: Array) -> Array:
+def _looked_up(indices: Array, higher_of_two: Array | None, table: Array) -> Array:
     if indices.dtype != np.uint8:
         return table.take(indices, mode="clip")
+    if higher_of_two is not None:  # Unlike `translate`, arithmetic lets other threads run.
+        low, high = (int(table[each]) for each in (indices.min(), indices.max()))
+        return np.asarray(higher_of_two.view(np.uint8) * np.uint8((high - low) % 256) + low)
     # NumPy would first widen each index to eight bytes.
     translated = indices.tobytes().translate(table[:256].tobytes().ljust(256, b"\0"))
     return np.frombuffer(translated, np.uint8).reshape(indices.shape)
