@@ -2,7 +2,7 @@
 
 Starting a process and its pool takes longer than most tests' own work. So a command runs in the
 test's process, units included, unless `spawned` asks for all that a user gets. The tests of the
-manual, the workers and the cluster always start real processes.
+workers and the cluster, and the manual's shell blocks, always start real processes.
 """
 
 import csv
@@ -36,6 +36,10 @@ class PoolInThisProcess:
         pass
 
 
+def units_in_this_process():
+    return patch.multiple(local, Pool=PoolInThisProcess, usable_cores=lambda: 1)
+
+
 def _here(arguments, cwd):
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     with (
@@ -44,7 +48,7 @@ def _here(arguments, cwd):
         redirect_stderr(err),
         patch.object(logging.root, "handlers", []),
         patch.object(sys, "argv", ["shapeyard", *arguments]),
-        patch.multiple(local, Pool=PoolInThisProcess, usable_cores=lambda: 1),
+        units_in_this_process(),
         pytest.raises(SystemExit) as ending,
     ):
         main()

@@ -16,7 +16,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.cluster.rig import LAUNCHER, forked
-from tests.faulty_child import CONTROL
 
 _CLIENT = """#!{python} -IS
 import json, os, socket, sys
@@ -38,7 +37,6 @@ class _Handler(socketserver.BaseRequestHandler):
     def handle(self):
         request, streams, _, _ = socket.recv_fds(self.request, 1 << 20, 2)
         arguments, environment, folder = json.loads(request)
-        environment[CONTROL] = str(Path(self.server.server_address).parent)
         process = forked(_run, arguments, environment, folder, [*map(DupFd, streams)])
         for stream in streams:
             os.close(stream)

@@ -1,16 +1,15 @@
 """Runs `shapeyard` commands in forks of one process that has done their imports.
 
-A command's children run the program that injects faults. A new interpreter takes longer to start
-than most tests' jobs take, so they are forks too. They are spawned, as they are for users, where a
-test sets `SPAWN` and on a bucket, whose client survives no fork.
+A command's children run the program that injects faults. They are forks too, and so are the workers
+of `up`. All are spawned, as they are for users, where a test sets `SPAWN`.
 """
 
 import gc
-import logging
 import os
 import signal
 import subprocess
 import sys
+from subprocess import PIPE, Popen
 
 import celery.apps.worker  # noqa: F401
 from celery.platforms import set_pdeathsig
@@ -19,37 +18,49 @@ import shapeyard.tasks.client
 import shapeyard.workers.local
 import shapeyard.workers.sweeper  # noqa: F401
 from shapeyard.cli.app import main
+from shapeyard.report.page import templates
 from shapeyard.workers import supervisor
 from shapeyard.workers.attempt import warm_up
-from tests import faulty_child
-
-_CHILD = faulty_child.__name__
+from tests.faulty_child import SPAWN
+from tests.forked_children import CHILD, Forking, become, reopen_the_streams
 
 warm_up(None)
+for template in templates().list_templates(["html", "css"]):
+    templates().get_template(template)
+gc.freeze()  # A collection in a fork would copy every page of memory.
 
 
-def reopen_the_streams():
-    sys.stdout, sys.stderr = (open(each, "w", 1, closefd=False) for each in (1, 2))  # noqa: SIM115
+def run(arguments):
+    sys.argv = ["shapeyard", *map(str, arguments)]
+    main()
 
 
-def become_the_child():
-    """Run in place of the new interpreter. Closing the other descriptors lets `Popen` return."""
-    try:
-        gc.freeze()  # The parent's objects must not close descriptors that are used again.
-        gc.enable()
-        os.closerange(3, 2**16)
-        reopen_the_streams()  # Another thread may have held their locks.
-        logging.root.handlers = []
-        faulty_child.main()
-    finally:
-        os._exit(1)
+def forking_workers(command, **options):
+    """Stands in for the `Popen` of `up`."""
+
+    def worker():
+        options["preexec_fn"]()
+        os.environ.update(options["env"])
+        run(command[command.index("worker") :])
+
+    if "worker" in command:
+        forked = {"preexec_fn": lambda: become(worker), "restore_signals": False}
+        return Popen(command, **options | forked)
+    return Forking(command, **options)
 
 
-class Forking(subprocess.Popen):
-    def __init__(self, command, **options):
-        if _CHILD in command:
-            options |= {"preexec_fn": become_the_child, "restore_signals": False}
-        super().__init__(command, **options)
+def forking_ahead(arguments):
+    """A bucket's client survives no fork, so the first children are forked before there is one."""
+    flags = [
+        place for place, each in enumerate(arguments) if each in ("--concurrency", "--processes")
+    ]
+    count = sum(int(arguments[place + 1]) for place in flags)
+    ready = [Forking([CHILD], stdin=PIPE, stdout=PIPE) for _ in range(count)]
+
+    def start(command, **options):
+        return ready.pop() if ready and CHILD in command else Popen(command, **options)
+
+    return start
 
 
 def launch(arguments, environment, streams, prelude=None):
@@ -62,10 +73,12 @@ def launch(arguments, environment, streams, prelude=None):
         os.dup2(stream, descriptor)
         os.close(stream)
     reopen_the_streams()
-    supervisor.CHILD_MODULE = _CHILD
-    if not (os.getenv(faulty_child.SPAWN) or os.getenv("SHAPEYARD_STORE", "").startswith("s3:")):
-        subprocess.Popen = Forking
+    supervisor.CHILD_MODULE = CHILD
     if prelude:
         prelude()
-    sys.argv = ["shapeyard", *map(str, arguments)]
-    main()
+    if not os.getenv(SPAWN):
+        if os.getenv("SHAPEYARD_STORE", "").startswith("s3:"):
+            subprocess.Popen = forking_ahead(arguments)
+        else:
+            subprocess.Popen = forking_workers if arguments[0] == "up" else Forking
+    run(arguments)

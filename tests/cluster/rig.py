@@ -61,6 +61,8 @@ def forked(target, *arguments):
 
 
 def _launch(arguments, environment, output, prelude):
+    for name in [name for name in os.environ if name.startswith("SHAPEYARD_")]:
+        del os.environ[name]  # The fork server has those of the test that started it.
     paths = map(output.with_suffix, (".out", ".err"))
     streams = [os.open(path, os.O_WRONLY | os.O_APPEND) for path in paths]
     import_module(LAUNCHER).launch(arguments, environment, streams, prelude)
@@ -69,9 +71,11 @@ def _launch(arguments, environment, output, prelude):
 class Command:
     """A running `shapeyard` command, in a process group of its own."""
 
-    def __init__(self, process, output):
-        self._process, self._output = process, output
-        self.pid = process.pid
+    def __init__(self, arguments, environment, output, prelude=None):
+        for suffix in (".out", ".err"):
+            output.with_suffix(suffix).touch()
+        self._process = forked(_launch, arguments, environment, output, prelude)
+        self.pid, self._output = self._process.pid, output
 
     @property
     def stdout(self):
@@ -146,10 +150,7 @@ class Rig(Control):
     def start(self, *arguments, prelude=None, **environment):
         """Start a command. `prelude` is called in its process first."""
         output = self.folder / f"{len(self.commands)}-{arguments[0]}"
-        for suffix in (".out", ".err"):
-            output.with_suffix(suffix).touch()
-        process = forked(_launch, arguments, self.environment | environment, output, prelude)
-        self.commands.append(Command(process, output))
+        self.commands.append(Command(arguments, self.environment | environment, output, prelude))
         return self.commands[-1]
 
     def shapeyard(self, *arguments, exit_code=0, seconds=PATIENCE, **options):

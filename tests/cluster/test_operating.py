@@ -12,6 +12,7 @@ import pytest
 
 from shapeyard.errors import ShapeyardError
 from tests.cluster.rig import QUICK, assert_same_result, is_running, on_a_folder, program, until
+from tests.faulty_child import SPAWN
 
 
 def test_status_tells_how_a_job_is_doing(rig, dataset):
@@ -139,7 +140,7 @@ def test_the_other_commands_find_the_cluster_of_up(rig, dataset, undisturbed):
     path = os.path.dirname(program("redis-server"))  # noqa: PTH120
     bare = {"SHAPEYARD_REDIS_URL": "", "SHAPEYARD_STORE": "", "PATH": path}
     assert "shapeyard up" in rig.shapeyard("status", exit_code=1, **bare).stderr
-    up = rig.start("up", "--workers", 1, **bare)
+    up = rig.start("up", "--workers", 1, **bare, **{SPAWN: "yes"})
     until(lambda: "Ready" in up.stderr or up.exit_code is not None)
     assert "already running" in rig.shapeyard("up", exit_code=1, **bare).stderr
 

@@ -1,4 +1,4 @@
-"""`run` with its pool of spawned processes. These tests run on every system."""
+"""`run` with its pool of processes. These tests run on every system."""
 
 import shutil
 import subprocess
@@ -11,9 +11,11 @@ import pytest
 from shapeyard.datasets.synthetic import write_sample
 from shapeyard.tasks.submission import request_from
 from shapeyard.workers import supervisor
+from shapeyard.workers.attempt import warm_up
 from shapeyard.workers.local import run
 from tests.commands import error_of, table
 from tests.faulty_child import CONTROL, Control
+from tests.forked_children import CHILD, Forking
 from tests.results import assert_same_result, is_running, until
 
 ROOT = Path(__file__).parents[2]
@@ -43,7 +45,10 @@ def undisturbed(dataset):
 
 @pytest.fixture
 def control(tmp_path, monkeypatch, undisturbed):
-    monkeypatch.setattr(supervisor, "CHILD_MODULE", "tests.faulty_child")
+    monkeypatch.setattr(supervisor, "CHILD_MODULE", CHILD)
+    if sys.platform == "linux":  # These tests use up a dozen children.
+        warm_up(None)
+        monkeypatch.setattr(subprocess, "Popen", Forking)
     monkeypatch.setenv(CONTROL, str(tmp_path / "control"))
     return Control(tmp_path / "control")
 
@@ -95,7 +100,7 @@ def test_a_killed_run_leaves_no_process_and_the_next_goes_on(
             try:
                 (held,) = until(lambda: control.started(stage="gather"))
                 child = psutil.Process(held.pid)
-                assert "another run" in error_of(*arguments, spawned=True)
+                assert "another run" in error_of(*arguments)
             finally:
                 killed.kill()
         until(lambda: not is_running(child))
