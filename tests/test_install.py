@@ -1,9 +1,12 @@
 """The wheel, installed as a user would install it."""
 
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
+from pathlib import Path
 
 from PIL import Image
 
@@ -19,6 +22,16 @@ for module in pkgutil.walk_packages(shapeyard.__path__, "shapeyard."):
     if module.name not in ("shapeyard.__main__", "shapeyard.workers.app"):  # These start work.
         importlib.import_module(module.name)
 """
+
+
+def lend_bytecode(venv):
+    """Compiling the libraries would take half of the test. Python ignores a copy that is stale."""
+    ours = Path(sysconfig.get_path("purelib"))
+    theirs = venv / ours.relative_to(sys.prefix)
+    for cache in ours.glob("**/__pycache__"):
+        copy = theirs / cache.relative_to(ours)
+        if copy.parent.is_dir() and not copy.is_relative_to(theirs / "shapeyard"):
+            shutil.copytree(cache, copy, copy_function=shutil.copyfile, dirs_exist_ok=True)
 
 
 def test_the_wheel_is_whole_and_works_with_nowhere_to_write_but_the_working_folder(tmp_path):
@@ -37,6 +50,7 @@ def test_the_wheel_is_whole_and_works_with_nowhere_to_write_but_the_working_fold
     subprocess.run([uv, "venv", "--quiet", "-p", sys.executable, locked / "venv"], check=True)
     install = ["install", "--quiet", wheel]
     subprocess.run([uv, "pip", *install, "-p", locked / "venv"], check=True)
+    lend_bytecode(locked / "venv")
     Image.fromarray(figure_mask("horse", 1)).save(work / "horse.png")
 
     def run(name, *arguments):

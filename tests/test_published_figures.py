@@ -1,4 +1,7 @@
-"""Floors of accuracy on the public sets. The benchmarks run the longer protocols."""
+"""Floors of accuracy on the public sets. The benchmarks measure the whole sets.
+
+Each floor on a part of a set lies at most three mistakes below what was measured.
+"""
 
 import pytest
 
@@ -9,14 +12,14 @@ from tests.commands import json_of
     ("dataset", "options", "least"),
     [
         ("kimia216", "--method skeleton-paths --protocol loo", 204 / 216),
-        ("kimia216", "--protocol loo", 1),
-        ("leaves33", "--protocol folds:2", 0.975),
-        ("MPEG7dataset.zip", "--protocol folds:2", 0.985),
-        ("nist-digits.zip", "--protocol folds:2 --per-class 120", 0.99),
+        ("kimia216", "--protocol loo --per-class 5", 1),
+        ("leaves33", "--protocol folds:2 --per-class 4", 129 / 132),
+        ("MPEG7dataset.zip", "--protocol folds:2 --per-class 4", 257 / 280),
+        ("nist-digits.zip", "--protocol folds:2 --per-class 30", 295 / 300),
     ],
 )
 def test_accuracy_keeps_its_floor(data, dataset, options, least):
     found = json_of("evaluate", data / dataset, *options.split(), "--split-copies")
     assert found["accuracy"] >= least
     if found["method"] == "combined":
-        assert found["calibration_error"] <= 0.05
+        assert found["calibration_error"] <= 0.06

@@ -15,7 +15,7 @@ from shapeyard.storage.store import Store, new_job_id
 from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.plan import Unit
 from tests.cluster.rig import QUICK, assert_same_result, forgive_nothing, on_both_stores, until
-from tests.cluster.servers import ACCESS_KEY, BUCKET, SECRET_KEY
+from tests.cluster.servers import ACCESS_KEY, BUCKET, SECRET_KEY, s3_variables
 
 
 @pytest.fixture
@@ -173,15 +173,17 @@ def test_a_damaged_object_is_computed_again_and_a_damaged_copy_fetched_again(
     until(lambda: not list((rig.folder / "cache").iterdir()))
 
 
-def test_requests_do_not_grow_with_the_job_and_long_listings_are_whole(rig, dataset):
+def test_requests_do_not_grow_with_the_job_and_long_listings_are_whole(rig, s3, dataset):
     small = rig.job(rig.submit(dataset))
     first, *_, last = small.plan.stages
     stages = (first.model_copy(update={"units": 1200}), last)
     with Draft(rig.store, new_job_id()) as draft:
         large = draft.commit(small.plan.model_copy(update={"stages": stages}))
+    with patch.dict(os.environ, s3_variables("127.0.0.1", s3.port)):
+        past_the_proxy = Store.at(rig.location).backend
     with ThreadPoolExecutor(8) as threads:
         keys = [large.unit_key(Unit("extract", number)) for number in range(1100)]
-        list(threads.map(rig.store.backend.create, keys))
+        list(threads.map(past_the_proxy.create, keys))
 
     def requests_of(call, *arguments):
         before = len(rig.proxy.requests)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from shapeyard import Client
 from shapeyard.workers.up import free_port
 from tests.cluster.rig import QUICK, ROOT, assert_same_result, program, until
 
@@ -95,6 +96,8 @@ def test_the_services_own_commands_run_a_job(tmp_path, dataset, undisturbed):
     def serve(name, command):
         process = stack.enter_context(start(name, command))
         stack.callback(process.kill)
+        if name == "worker":  # Its health check is too costly to repeat while it starts.
+            until(lambda: process.poll() is not None or observer.workers())
         until(lambda: process.poll() is not None or healthy(name))
         assert PASSWORD not in " ".join(psutil.Process(process.pid).cmdline())
         return process
@@ -107,6 +110,9 @@ def test_the_services_own_commands_run_a_job(tmp_path, dataset, undisturbed):
         )
         assert b"NOAUTH" in stranger.stdout + stranger.stderr
 
+        observer = Client(
+            found["client"]["environment"]["SHAPEYARD_REDIS_URL"], str(tmp_path / "store")
+        )
         worker = serve("worker", ["shapeyard", *found["worker"]["command"]])
         client("wait", job := client("submit", dataset, *QUICK))
         worker.terminate()
@@ -114,7 +120,7 @@ def test_the_services_own_commands_run_a_job(tmp_path, dataset, undisturbed):
 
         standard = ["celery", "-A", "shapeyard.workers.app", "worker", "-c", "1", "-n", "worker@%h"]
         serve("worker", standard)
-        client("wait", second := client("submit", dataset, *QUICK))
+        client("wait", second := observer.submit(dataset, methods=QUICK[1]))
         assert second in client(*found["client"]["command"])
         client("fetch", job, "--out", "result")
     assert_same_result(tmp_path / "result", undisturbed)

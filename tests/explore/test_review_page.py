@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from shapeyard.learning.exploring.overview import Overview, Structure
 from shapeyard.report.review.page import write_review
+from shapeyard.report.sketches import Sketchbook
 from tests.commands import table
 from tests.explore.figures import Result, write_figures
 from tests.report.conftest import browser  # noqa: F401
@@ -136,7 +137,7 @@ def test_a_doubtful_label_is_corrected_on_a_tablet_and_text_stays_text(review, t
     )
 
 
-def test_a_huge_job_stays_small_and_says_what_it_leaves_out(trained, review, tmp_path):
+def test_a_huge_job_stays_small_and_says_what_it_leaves_out(trained, review, tmp_path, monkeypatch):
     small = Result(trained.shapes, tmp_path / "small", methods="combined,prototypes")
     count, random = 150_000, np.random.default_rng(0)
     rows, results = np.arange(count), made_up(small.folder, count, 1200, 100_000, 0.9)
@@ -147,6 +148,9 @@ def test_a_huge_job_stays_small_and_says_what_it_leaves_out(trained, review, tmp
     )
     results = replace(results, findings=replace(results.findings, overview=overview))
     results.summary.morphotypes = 400
+    # All the shapes have one outline, so thousands of sketches would only repeat the first.
+    sketch = results.book[0]
+    monkeypatch.setattr(Sketchbook, "__getitem__", lambda *_: sketch)
     write_review(tmp_path / "review.html", results, "key", "command")
     assert (tmp_path / "review.html").stat().st_size < 20e6
     page = review(tmp_path)

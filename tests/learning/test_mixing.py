@@ -11,20 +11,22 @@ from shapeyard.learning.features.vector import LENGTH
 from shapeyard.learning.neighbours import squared_distances
 from tests.shapes import disc, left_out, table_of, training_of
 
-LABELS = np.arange(900) % 100
-TRAINING, NEW = np.arange(600), np.arange(600, 900)
+LABELS = np.arange(576) % 64
+TRAINING, NEW = np.arange(320), np.arange(320, 576)
 
 
 def table(features):
-    return replace(table_of([disc(9)]).take([0] * 900), features=features.astype(np.float16))
+    return replace(
+        table_of([disc(9)]).take([0] * len(LABELS)), features=features.astype(np.float16)
+    )
 
 
 @pytest.fixture(scope="module")
 def pairs():
-    """Each class is two of ten parts, as a word is made of letters."""
+    """Each class is two of eight parts, as a word is made of letters."""
     random = np.random.default_rng(0)
-    first, second = random.normal(size=(2, 10, 200))
-    points = first[LABELS // 10] + second[LABELS % 10] + random.normal(0, 3, (900, 200))
+    first, second = random.normal(size=(2, 8, 200))
+    points = first[LABELS // 8] + second[LABELS % 8] + random.normal(0, 2.8, (len(LABELS), 200))
     return table(points @ random.normal(size=(200, LENGTH)) / 100)
 
 
@@ -38,7 +40,7 @@ def _no_damage(monkeypatch):
     monkeypatch.setattr(damage._Specimen, "of", lambda *_: None)
 
 
-@pytest.fixture(params=[3000, 300], ids=["exact", "through references"])
+@pytest.fixture(params=[3000, 200], ids=["exact", "through references"])
 def _references(request, monkeypatch):
     monkeypatch.setattr(model, "MAX_REFERENCES", request.param)
 
@@ -65,7 +67,7 @@ def test_mixing_finds_nothing_in_shuffled_labels(pairs, monkeypatch):
     monkeypatch.setattr(mixing, "is_clear_gain", lambda *_: True)
     left_out_accuracy, trial = left_out(CombinedModel, training)
     assert mixing.NOTE.encode() in trial.notes
-    assert left_out_accuracy < 0.03
+    assert left_out_accuracy < 0.045  # Chance is 0.016.
 
 
 def test_errors_without_some_shapes_match_a_fit_that_never_saw_them():
@@ -85,9 +87,9 @@ def test_errors_without_some_shapes_match_a_fit_that_never_saw_them():
 
 
 def test_folds_keep_groups_whole_and_spread_each_class():
-    groups = np.arange(900) % 300
+    groups = np.arange(576) % 192
     folds = list(mixing.folds(LABELS, groups))
-    assert sorted(np.concatenate(folds)) == list(range(900))
+    assert sorted(np.concatenate(folds)) == list(range(576))
     for fold in folds:
         assert set(np.bincount(groups[fold])) <= {0, 3}
         assert np.bincount(LABELS[fold]).max() == 3

@@ -27,6 +27,7 @@ def test_a_hint_is_taken_only_where_it_mends_mistakes():
     assert not pose.helps(0.01 * right, right, LABELS)
 
 
+@pytest.mark.usefixtures("few_damaged_copies")
 @pytest.mark.parametrize("orientation", ["auto", "invariant"])
 def test_leaves_that_lie_alike_get_a_hint_that_is_saved(data, tmp_path, orientation):
     with open_dataset([data / "leaves33"]) as dataset:

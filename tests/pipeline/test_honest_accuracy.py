@@ -28,11 +28,18 @@ def summary_of(dataset, out, **options):
     return Summary.of(out)
 
 
-def test_a_job_reports_chance_and_names_the_copies(augmented, tmp_path):
-    summary = summary_of(augmented, tmp_path / "o")
+@pytest.fixture(scope="module")
+def trained(augmented):
+    """Its stored shapes spare the other tests from describing the images again."""
+    run_here(augmented, augmented.parent / "result")
+    return augmented.parent / "result"
+
+
+def test_a_job_reports_chance_and_names_the_copies(trained):
+    summary = Summary.of(trained)
     assert (summary.duplicates, summary.optimistic) == (80, False)
     assert all(score.accuracy < 0.45 for score in summary.scores.values())
-    named = [row["duplicate_of"] for row in table(tmp_path / "o/predictions.csv")]
+    named = [row["duplicate_of"] for row in table(trained / "predictions.csv")]
     assert named == [""] * 40 + [f"{number}.png" for number in range(40)] * 2
 
 
@@ -46,8 +53,10 @@ def test_a_job_reports_chance_and_names_the_copies(augmented, tmp_path):
         ("prototypes", "folds:3"),
     ],
 )
-def test_evaluate_reports_chance(augmented, tmp_path, method, protocol):
-    score = summary_of(augmented, tmp_path / "o", methods=method, protocol=protocol).scores[method]
+def test_evaluate_reports_chance(trained, tmp_path, method, protocol):
+    summary = summary_of(trained / "shapes.h5", tmp_path / "o", methods=method, protocol=protocol)
+    score = summary.scores[method]
+    assert summary.duplicates == 80
     assert score.accuracy < 0.45
     assert score.interval[1] - score.interval[0] > 0.18  # As wide as 40 specimens leave it.
 
