@@ -9,6 +9,7 @@ import signal
 import time
 from collections import namedtuple
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -24,14 +25,13 @@ class Control:
 
     def __init__(self, folder):
         self.control = folder
+        self._read = cache(lambda name: Event(*json.loads((folder / name).read_text())))
         folder.mkdir()
 
     def events(self, kind, **wanted):
         """What units have done, in order. `kind` is "start" or "end"."""
-        events = (
-            Event(*json.loads(path.read_text())) for path in sorted(self.control.glob("*.event"))
-        )
-        return [e for e in events if (wanted | {"kind": kind}).items() <= e._asdict().items()]
+        names = sorted(name for name in os.listdir(self.control) if name.endswith(f"-{kind}.event"))  # noqa: PTH208
+        return [e for e in map(self._read, names) if wanted.items() <= e._asdict().items()]
 
     def started(self, **wanted):
         return self.events("start", **wanted)

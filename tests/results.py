@@ -1,7 +1,9 @@
 """Waiting for a job, and comparing its result with another."""
 
+import io
 import time
 from contextlib import suppress
+from functools import lru_cache
 
 import h5py
 import numpy as np
@@ -34,11 +36,17 @@ def assert_same_result(found, expected):
     for path in [*expected.glob("*.csv"), *expected.glob("*.json")]:
         assert (found / path.name).read_bytes() == path.read_bytes(), path.name
     for path in expected.glob("*.h5"):
-        ours, theirs = arrays_in(found / path.name), arrays_in(path)
+        ours, theirs = (_arrays_in(each.read_bytes()) for each in (found / path.name, path))
         assert ours.keys() == theirs.keys()
         assert theirs
         for name in theirs:
             np.testing.assert_array_equal(ours[name], theirs[name], f"{path.name}: {name}")
+
+
+@lru_cache(maxsize=8)
+def _arrays_in(content):
+    """Most results are compared with the same one."""
+    return arrays_in(io.BytesIO(content))
 
 
 def arrays_in(path):

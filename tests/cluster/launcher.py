@@ -9,14 +9,12 @@ import os
 import signal
 import subprocess
 import sys
+from importlib import import_module
 from subprocess import PIPE, Popen
 
-import celery.apps.worker  # noqa: F401
 from celery.platforms import set_pdeathsig
+from PIL import Image
 
-import shapeyard.tasks.client
-import shapeyard.workers.local
-import shapeyard.workers.sweeper  # noqa: F401
 from shapeyard.cli.app import main
 from shapeyard.report.page import templates
 from shapeyard.workers import supervisor
@@ -24,6 +22,18 @@ from shapeyard.workers.attempt import warm_up
 from tests.faulty_child import SPAWN
 from tests.forked_children import CHILD, Forking, become, reopen_the_streams
 
+#: What commands and units import only once they need it.
+_LATE_IMPORTS = (
+    "celery.app.amqp", "celery.app.control", "celery.app.events", "celery.apps.worker",
+    "celery.concurrency.thread", "celery.worker.components", "celery.worker.consumer",
+    "filelock", "kombu.transport.redis", "obstore.store", "rich.live", "rich.progress",
+    "shapeyard.tasks.client", "shapeyard.tasks.pipeline.prepare", "shapeyard.workers.heartbeat",
+    "shapeyard.workers.local", "shapeyard.workers.node", "shapeyard.workers.sweeper",
+)  # fmt: skip
+
+for module in _LATE_IMPORTS:
+    import_module(module)
+Image.init()
 warm_up(None)
 for template in templates().list_templates(["html", "css"]):
     templates().get_template(template)
