@@ -5,14 +5,18 @@ BIN := .venv/bin
 NETWORK := .tools/dinov2/installed
 export PATH := $(PATH):$(CURDIR)/.tools/uv/bin:$(CURDIR)/.tools/redis/bin:$(CURDIR)/.tools/compose/bin:$(CURDIR)/.tools/s3/bin
 
-.PHONY: install demo test lint tools benchmark
+.PHONY: install kernels demo test collect lint tools benchmark
 
 # Every process that runs units is a new interpreter, whose imports take thrice as long uncompiled.
+# So where Python may not keep what it compiles, everything is compiled ahead.
 install: $(UV)
-	$(UV) sync --locked --inexact --quiet --compile-bytecode
+	$(UV) sync --locked --inexact --quiet $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode)
 	$(BIN)/python -m compileall -q shapeyard
 
-demo: install
+kernels: install
+	$(BIN)/python -c "from shapeyard.workers.attempt import warm_up; warm_up(None)"
+
+demo: kernels
 	$(BIN)/shapeyard demo
 
 lint: install
@@ -21,12 +25,16 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-tools: install
+tools:
 	scripts/ensure-tools.sh
 
-test: lint tools
-	$(BIN)/python -c "from shapeyard.workers.attempt import warm_up; warm_up(None)"
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+# Fills Python's, pytest's and Hypothesis's caches once, and not in each test process.
+# It may run beside `kernels`, so it keeps out of their cache.
+collect: install
+	NUMBA_CACHE_DIR=.pytest_cache/numba $(BIN)/pytest --collect-only --quiet | tail -n 1
+
+test: kernels lint collect tools
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 benchmark: install $(if $(filter network,$(or $(PARTS),network)),$(NETWORK))
 	$(UV) sync --locked --inexact --quiet --group peers

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -10,7 +11,40 @@ settings.load_profile("seeded")
 # Several test processes share the cores, and BLAS's waiting threads would spin on them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# At the default, much of the imports' time goes into looking for garbage among them.
+gc.set_threshold(50_000)
+
 ROOT = Path(__file__).parent.parent
+collect_ignore = ["cluster/launcher.py"]  # Importing it loads every kernel.
+
+#: The tests of each of these folders share costly fixtures.
+_WHOLE_FOLDERS = ("explore", "pipeline", "report")
+#: Long groups start first, so that short ones fill the end.
+_FIRST = ("bucket", "cluster", *_WHOLE_FOLDERS, "test_manual", "test_install", "test_compose")
+#: These go with the tests on a bucket, which makes the cluster's two groups about equally long.
+_BESIDE_THE_BUCKET = ("test_bucket", "test_job", "test_dispatch", "test_operating")
+
+
+def _group_of(item):
+    """The cluster's tests mostly wait, so two processes run them while the others compute."""
+    folder, module = item.path.parent.name, item.path.stem
+    if folder == "cluster" and module != "test_compose":
+        return "bucket" if module in _BESIDE_THE_BUCKET or "bucket" in item.name else "cluster"
+    return folder if folder in _WHOLE_FOLDERS else module
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Under `--dist loadgroup`, one process runs a whole group and makes its fixtures once."""
+    if config.getoption("loadgroup", False):
+        for item in items:
+            item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+        ranks = {group: rank for rank, group in enumerate(_FIRST)}
+        items.sort(key=lambda item: ranks.get(_group_of(item), len(ranks)))
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
