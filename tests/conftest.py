@@ -43,10 +43,6 @@ def pytest_collection_modifyitems(config, items):
         items.sort(key=lambda item: ranks.get(_group_of(item), len(ranks)))
 
 
-def pytest_collection_finish():
-    gc.freeze()
-
-
 @pytest.fixture(scope="session")
 def data():
     """The folder of public benchmark sets."""

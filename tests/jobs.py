@@ -2,9 +2,11 @@
 
 import io
 from contextlib import contextmanager, nullcontext
+from unittest.mock import patch
 
 import h5py
 
+from shapeyard.learning import protocols
 from shapeyard.storage import unit_files
 from shapeyard.tasks.pipeline import stages
 from shapeyard.tasks.pipeline.prepare import prepare
@@ -44,6 +46,11 @@ class JobInMemory:
 
     def report_skipped(self, unit, count):
         pass
+
+
+def two_folds():
+    """Cross-validation takes most of a small job's time. This is for tests of other things."""
+    return patch.object(protocols, "JOB_FOLDS", 2)
 
 
 def run_here(dataset, out, **options):

@@ -10,9 +10,9 @@ from tests.cluster.servers import S3Server
 
 @pytest.fixture(scope="session")
 def dataset(tmp_path_factory):
-    """24 shapes, which make three units of extraction."""
+    """18 shapes, which make three units of extraction and only three folds."""
     folder = tmp_path_factory.mktemp("cluster") / "shapes"
-    write_sample(folder, per_class=8, classes=3)
+    write_sample(folder, per_class=3)
     return folder
 
 

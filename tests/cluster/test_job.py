@@ -55,7 +55,7 @@ def test_a_model_labels_a_set_alike_by_both_routes_despite_a_kill(
     result = rig.result(rig.shapeyard("submit", dataset, *options).stdout.strip())
 
     assert_same_result(result, rig.folder / "local")
-    assert len(rows(result / "predictions.csv")) == 24
+    assert len(rows(result / "predictions.csv")) == 18
     assert "combined" not in (result / "predictions.csv").read_text()
     assert not (result / "model.h5").exists()
 
@@ -71,7 +71,7 @@ def test_fetch_repeats_harmlessly_but_keeps_another_result(rig, dataset):
     with pytest.raises(ShapeyardError, match="--overwrite"):
         rig.client.fetch(job, out)
     assert (out / "predictions.csv").read_text() == "another result"
-    assert len(rows(rig.client.fetch(job, out, overwrite=True) / "predictions.csv")) == 24
+    assert len(rows(rig.client.fetch(job, out, overwrite=True) / "predictions.csv")) == 18
 
     # Neither a damaged result nor a `clean` in the middle of the copying changes the folder.
     (out / "predictions.csv").write_text("another result")

@@ -8,7 +8,7 @@ from PIL import Image
 from shapeyard.datasets import synthetic
 from shapeyard.storage.summary import Summary
 from tests.commands import table
-from tests.jobs import run_here
+from tests.jobs import run_here, two_folds
 
 KINDS = ("person", "starfish", "lizard")
 figure_mask = cache(synthetic.figure_mask)
@@ -36,7 +36,8 @@ class Result:
 
     def __init__(self, dataset, out, **options):
         quick = {} if "model" in options else {"methods": "combined"}
-        self.job = run_here(dataset, out, **quick | options)
+        with two_folds():
+            self.job = run_here(dataset, out, **quick | options)
         self.folder, self.shapes, self.model = out, out / "shapes.h5", out / "model.h5"
         self.summary, self.rows = Summary.of(out), table(out / "predictions.csv")
         self.notes = " ".join(self.summary.notes)

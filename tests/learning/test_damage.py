@@ -14,7 +14,7 @@ from shapeyard.learning.features.mending import mended
 from shapeyard.learning.prototypes.fragments import PlacedFragment, place
 from shapeyard.report.explanation import explanation
 from shapeyard.report.figures.explanation import explanation_picture
-from tests.jobs import run_here
+from tests.jobs import run_here, two_folds
 from tests.shapes import disc, figures, hook, masks, table_of, training_of, turned_copy, write_set
 
 MASKS, LABELS = figures(8, classes=6)
@@ -127,6 +127,7 @@ def test_a_turned_fragment_finds_its_place(seed):
     assert 0.45 < placed.present.mean() < 0.9
 
 
+@two_folds()
 def test_explain_shows_a_fragment_on_its_prototype(tmp_path):
     folder = write_set(tmp_path / "set", MASKS[:24], label=LABELS[:24])
     run_here(folder, tmp_path / "o", methods="combined,prototypes")

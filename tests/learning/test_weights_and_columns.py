@@ -6,7 +6,7 @@ from shapeyard import PrototypeClassifier, ShapeClassifier
 from shapeyard.datasets.synthetic import figure_mask
 from shapeyard.learning.combined.weighting import Objective
 from shapeyard.learning.neighbours import squared_distances
-from tests.jobs import run_here
+from tests.jobs import run_here, two_folds
 from tests.shapes import write_set
 
 pytestmark = pytest.mark.usefixtures("few_damaged_copies")
@@ -79,6 +79,7 @@ def test_a_useless_column_changes_no_answer():
         PrototypeClassifier().fit(SHAPES[old], LABELS[old], columns=part(old))
 
 
+@two_folds()
 def test_a_job_reports_what_each_column_adds(tmp_path):
     folder = write_set(tmp_path / "set", SHAPES[:36], label=LABELS[:36], **part(slice(36)))
     run_here(

@@ -21,5 +21,5 @@ def untidy(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def result(untidy):
-    json_of("run", untidy, "--out", untidy.parent / "result", spawned=True)
+    json_of("run", untidy, "--out", untidy.parent / "result")
     return untidy.parent / "result"

@@ -10,7 +10,7 @@ from shapeyard.learning import methods
 from shapeyard.learning.combined import model as combined
 from shapeyard.storage.model import load_model
 from tests.commands import error_of, json_of
-from tests.jobs import run_here
+from tests.jobs import run_here, two_folds
 from tests.shapes import disc, figures, write_set
 from tests.stored.contents import arrays_of
 
@@ -18,6 +18,7 @@ pytestmark = pytest.mark.usefixtures("few_damaged_copies")
 
 
 @pytest.mark.parametrize("most_references", [3000, 10], ids=["exact", "through references"])
+@two_folds()
 def test_an_estimator_and_a_job_give_the_same_model(tmp_path, monkeypatch, most_references):
     monkeypatch.setattr(combined, "MAX_REFERENCES", most_references)
     monkeypatch.setattr(combined, "BLOCK_SHAPES", 9)

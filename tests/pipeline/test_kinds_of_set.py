@@ -6,12 +6,13 @@ from shapeyard.learning.combined import model
 from shapeyard.storage.model import load_model
 from shapeyard.storage.summary import Summary
 from tests.commands import error_of, json_of, table
-from tests.jobs import run_here
+from tests.jobs import run_here, two_folds
 from tests.shapes import figures, write_set
 
 pytestmark = pytest.mark.usefixtures("few_damaged_copies")
 
 
+@two_folds()
 def test_in_a_partly_labelled_set_every_unlabelled_shape_gets_a_prediction(tmp_path):
     masks, labels = figures(8)
     given = np.where(np.arange(24) % 2, "", labels)

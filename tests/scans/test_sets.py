@@ -16,7 +16,7 @@ from shapeyard.errors import DatasetError, ShapeyardError
 from shapeyard.inference.queries import classify
 from shapeyard.report.one_shape import read_one
 from tests.geometry import known
-from tests.jobs import run_here
+from tests.jobs import run_here, two_folds
 from tests.scans.sheets import SEED, SEEDS, grid, laid, photographed, save
 
 STAR = known.star(5, 26)
@@ -124,7 +124,8 @@ def result(tmp_path_factory):
     figures = {"seed": SEED, "star": STAR}
     scans = {f"{kind}/{n}.png": varied(figures[kind], n) for kind in figures for n in range(2)}
     options = {"objects": "each", "min_area": 200, "pixel_size": "0.1mm", "methods": ["combined"]}
-    run_here(save(folder / "scans", scans), folder / "result", **options)
+    with two_folds():
+        run_here(save(folder / "scans", scans), folder / "result", **options)
     return folder / "result"
 
 
@@ -151,6 +152,7 @@ def test_a_model_remembers_how_its_set_was_cut_and_an_estimator_answers_once(res
     assert classifier.predict(find_objects(pair, min_area=200)).tolist() == ["star", "seed"]
 
 
+@two_folds()
 def test_a_table_labels_objects_by_item_and_the_report_shows_doubtful_cuts(tmp_path):
     mixed = np.hstack([varied(SEED, 0), varied(STAR, 1)[:, :-70]])
     folder = save(tmp_path / "scans", {"a.png": mixed})
