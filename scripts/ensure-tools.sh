@@ -41,4 +41,5 @@ has redis-server || install redis-server redis redis
 has weed || install seaweedfs s3 seaweedfs
 has docker-compose || docker compose version >/dev/null 2>&1 ||
     install docker-compose compose docker-compose
-has chromium || has chromium-browser || has chrome || install_from_system chromium chromium
+has chromium-headless-shell || has chromium || has chromium-browser || has chrome ||
+    install_from_system chromium-headless-shell chromium

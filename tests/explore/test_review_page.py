@@ -12,14 +12,13 @@ from shapeyard.report.review.page import write_review
 from shapeyard.report.sketches import Sketchbook
 from tests.commands import table
 from tests.explore.figures import Result, write_figures
-from tests.report.conftest import browser  # noqa: F401
 from tests.report.test_large_jobs import made_up
 
 HOSTILE = '=1+1,"</script><img src=x onerror=alert(1)>'
 
 
 @pytest.fixture
-def review(browser):  # noqa: F811
+def review(browser):
     """Opens a folder's review page, which must neither fetch anything nor raise a complaint."""
     contexts, complaints = [], []
 

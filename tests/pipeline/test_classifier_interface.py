@@ -57,7 +57,9 @@ def test_a_fourth_classifier_works_through_every_interface(installed, tmp_path):
     folder, out = write_set(tmp_path / "set", masks, label=labels), tmp_path / "out"
 
     both = f"{installed},prototypes"
-    summary = json_of("run", folder, "--out", out, "--methods", both, spawned=True)
+    summary = json_of(
+        "run", folder, "--out", out, "--methods", both, "--processes", 1, spawned=True
+    )
     assert summary["scores"][installed]["accuracy"] == 1
     assert "label_by_nearest_raggedness" in (out / "predictions.csv").read_text(encoding="utf-8")
     assert "averaging each class" in (out / "report.html").read_text(encoding="utf-8")
