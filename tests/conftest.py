@@ -23,7 +23,7 @@ _WHOLE_FOLDERS = ("explore", "pipeline", "report")
 #: Long groups start first, so that short ones fill the end.
 _FIRST = ("bucket", "cluster", *_WHOLE_FOLDERS, "test_manual", "test_install", "test_compose")
 #: These go with the tests on a bucket, which makes the cluster's two groups about equally long.
-_BESIDE_THE_BUCKET = ("test_bucket", "test_job", "test_dispatch", "test_operating")
+_BESIDE_THE_BUCKET = ("test_bucket", "test_job", "test_dispatch", "test_operating", "test_run")
 
 
 def _group_of(item):

@@ -16,6 +16,7 @@ from shapeyard.tasks.draft import Draft
 from shapeyard.tasks.plan import Unit
 from tests.cluster.rig import QUICK, assert_same_result, forgive_nothing, on_both_stores, until
 from tests.cluster.servers import ACCESS_KEY, BUCKET, SECRET_KEY, s3_variables
+from tests.faulty_child import SPAWN
 
 
 @pytest.fixture
@@ -158,7 +159,7 @@ def test_an_outage_is_told_and_counts_against_no_unit(rig, dataset, undisturbed)
 def test_a_damaged_object_is_computed_again_and_a_damaged_copy_fetched_again(
     rig, dataset, undisturbed
 ):
-    rig.worker()
+    rig.worker(**{SPAWN: "yes"})  # The one child on a bucket that starts as a user's does.
     with rig.holding("gather"):
         job = rig.job(rig.submit(dataset))
         until(lambda: rig.started(stage="gather"))
