@@ -15,6 +15,8 @@ from tests.cluster.rig import ROOT, program
 
 # Root could write to a read-only folder, so it gives up that right.
 UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * (os.geteuid() == 0)
+#: Taken before the tests get a cache of their own, into which uv would download everything again.
+_WITH_UVS_CACHE = dict(os.environ)
 _IMPORT_EVERYTHING = """
 import importlib, pkgutil, shapeyard
 from shapeyard.cli.app import main
@@ -22,6 +24,10 @@ for module in pkgutil.walk_packages(shapeyard.__path__, "shapeyard."):
     if module.name not in ("shapeyard.__main__", "shapeyard.workers.app"):  # These start work.
         importlib.import_module(module.name)
 """
+
+
+def uv(*arguments):
+    subprocess.run([program("uv"), "--quiet", *arguments], env=_WITH_UVS_CACHE, check=True)
 
 
 def lend_bytecode(venv):
@@ -35,10 +41,10 @@ def lend_bytecode(venv):
 
 
 def test_the_wheel_is_whole_and_works_with_nowhere_to_write_but_the_working_folder(tmp_path):
-    uv, locked, work = program("uv"), tmp_path / "locked", tmp_path / "work"
+    locked, work = tmp_path / "locked", tmp_path / "work"
     (locked / "home").mkdir(parents=True)
     work.mkdir()
-    subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+    uv("build", "--wheel", "--out-dir", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("*.whl")
     sources = {
         path.relative_to(ROOT).as_posix()
@@ -47,9 +53,8 @@ def test_the_wheel_is_whole_and_works_with_nowhere_to_write_but_the_working_fold
     }
     with zipfile.ZipFile(wheel) as archive:
         assert "shapeyard/py.typed" in sources <= set(archive.namelist())
-    subprocess.run([uv, "venv", "--quiet", "-p", sys.executable, locked / "venv"], check=True)
-    install = ["install", "--quiet", wheel]
-    subprocess.run([uv, "pip", *install, "-p", locked / "venv"], check=True)
+    uv("venv", "-p", sys.executable, locked / "venv")
+    uv("pip", "install", wheel, "-p", locked / "venv")
     lend_bytecode(locked / "venv")
     Image.fromarray(figure_mask("horse", 1)).save(work / "horse.png")
 
