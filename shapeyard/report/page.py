@@ -1,5 +1,6 @@
 """`report.html`: one file with no script, which fetches nothing."""
 
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -55,6 +56,7 @@ def write_report(path: Path, results: Results) -> None:
     path.write_text(page, encoding="utf-8")
 
 
+@cache
 def templates() -> jinja2.Environment:
     """Return the pages' templates, which escape all text."""
     found = jinja2.Environment(

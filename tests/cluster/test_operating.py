@@ -30,15 +30,15 @@ def test_status_tells_how_a_job_is_doing(rig, dataset):
         worker = rig.worker()
         until(lambda: rig.started(stage="gather"))
         status = rig.client.status(job)
-        assert (status.state, status.stage, status.done) == ("running", "gather", 3)
+        assert (status.state, status.stage, status.done) == ("running", "gather", 4)
         assert (status.skipped, status.warnings) == (1, [])
-        # `copies` is ready beside `gather`.
-        assert (status.backlog_units, status.ready_units) == (status.total - 3, 2)
+        # `roster` is ready beside `gather`.
+        assert (status.backlog_units, status.ready_units) == (status.total - 4, 2)
         assert 0 < status.backlog_seconds != status.backlog_units
-        assert status.seconds_left == pytest.approx((status.total - 3) / status.rate)
+        assert status.seconds_left == pytest.approx((status.total - 4) / status.rate)
         watcher = rig.start("status", job, "--watch")
         until(lambda: all(word in watcher.stdout for word in ("gather", "units/s", "time left")))
-        assert f"{job}  running  3/" in rig.shapeyard("status").stdout
+        assert f"{job}  running  4/" in rig.shapeyard("status").stdout
         assert f"{job}/gather/0" in rig.shapeyard("workers").stdout
         assert json.loads(rig.shapeyard("workers", "--json").stdout)[0]["pid"] == worker.pid
     assert watcher.wait().exit_code == 0

@@ -1,16 +1,12 @@
 import csv
-import os
 import shutil
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from shapeyard.datasets.synthetic import figure_mask
 from tests.commands import shapeyard
 from tests.report.sample import LABELS
-
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
 @pytest.fixture(scope="session")
@@ -32,15 +28,6 @@ def result(tmp_path_factory):
         csv.writer(file).writerows([("file", "label"), *rows])
     shapeyard("run", folder, "--out", folder.parent / "result", "--seed", 3)
     return folder.parent / "result"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
-    if found is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=OFFLINE)
 
 
 @pytest.fixture
