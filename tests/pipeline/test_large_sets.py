@@ -1,5 +1,7 @@
 """The stages that only a large set gets, on a small set with the limits lowered."""
 
+from functools import partial
+
 import h5py
 import numpy as np
 import pytest
@@ -14,8 +16,10 @@ from shapeyard.learning.exploring import sampled
 from shapeyard.learning.exploring.asking import ask_ranks_by_sample, ranked_rows
 from shapeyard.learning.methods import BUILT_IN
 from shapeyard.learning.prototypes import merging
+from shapeyard.storage.summary import Summary
 from shapeyard.tasks.pipeline import copies, mapping, modelling, table
 from tests.explore.figures import Result, figure_mask, write_figures
+from tests.jobs import run_here
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +71,14 @@ def test_a_set_that_turns_out_small_is_mapped_whole(new_shapes, tmp_path, monkey
     expected = Result(files, tmp_path / "plain", model=model).rows
     monkeypatch.setattr(mapping, "_placing_units", lambda size: 2)
     assert Result(files, tmp_path / "guessed", model=model).rows == expected
+
+
+def test_more_units_than_distinct_shapes_find_the_copies(new_shapes, tmp_path, monkeypatch):
+    (tmp_path / "same").mkdir()
+    for number in range(4):
+        Image.fromarray(figure_mask("person", 0)).save(tmp_path / f"same/{number}.png")
+    monkeypatch.setattr(copies, "MOST_IN_ONE_UNIT", 2)
+    assert Result(tmp_path / "same", tmp_path / "out", model=new_shapes[0]).summary.duplicates == 3
 
 
 def test_trees_that_were_searched_apart_give_what_one_search_does():
@@ -132,6 +144,18 @@ def test_a_model_does_not_depend_on_its_units_or_on_what_fits_in_memory(tmp_path
             found, expected = (each.take(rows) for each in (sharded, whole.descriptors))
             assert np.array_equal(found.features, expected.features)
             assert np.array_equal(found.paths.values, expected.paths.values)
+        for key in (-1, slice(3, None, 7), slice(5, 17), np.array([2, 9])):
+            assert np.array_equal(sharded.features[key], whole.descriptors.features[key])
+
+
+@pytest.mark.parametrize("options", [{"labels_from": "none"}, {"protocol": "loo"}])
+def test_the_other_kinds_of_job_can_read_from_the_shards(tmp_path, monkeypatch, options):
+    write_figures(tmp_path / "set", "{kind}/{seed}.png", range(4))
+    run = partial(run_here, tmp_path / "set", methods=["combined", "skeleton-paths"], **options)
+    run(tmp_path / "in-memory")
+    monkeypatch.setattr(table, "_MOST_BYTES_IN_MEMORY", 0)
+    run(tmp_path / "sharded")
+    assert Summary.of(tmp_path / "sharded") == Summary.of(tmp_path / "in-memory")
 
 
 def arrays_in(path):

@@ -14,7 +14,7 @@ from typing import cast
 import numpy as np
 
 from shapeyard.learning.descriptors import Descriptors
-from shapeyard.ragged import Array, Ragged
+from shapeyard.ragged import Array, Ragged, take_rows
 from shapeyard.storage.records import append_table, read_record
 from shapeyard.tasks.job import Job
 from shapeyard.tasks.pipeline.files import SHAPES
@@ -27,7 +27,7 @@ SHARDS_A_WRITE = 4
 
 
 class _ShardedColumn:
-    """One dataset of every shard, end to end. Like a dataset, it gives slices of its rows.
+    """One dataset of every shard, end to end. Like a dataset, it gives rows on request.
 
     It keeps one shard open, so rows are quickest to read in rising order.
     """
@@ -35,13 +35,17 @@ class _ShardedColumn:
     def __init__(self, job: Job, name: str, starts: Array, empty: Array, stack: ExitStack) -> None:
         self._job, self._name, self._starts, self._empty = job, name, starts, empty
         self._stack, self._shard = stack.enter_context(ExitStack()), -1
-        self.shape = (int(starts[-1]), *empty.shape[1:])
+        self.shape, self.dtype = (int(starts[-1]), *empty.shape[1:]), empty.dtype
         self.nbytes = int(np.prod(self.shape)) * empty.itemsize
 
     def __len__(self) -> int:
         return int(self.shape[0])
 
-    def __getitem__(self, rows: slice) -> Array:
+    def __getitem__(self, rows: slice | int | Array) -> Array:
+        if not isinstance(rows, slice) or rows.step:
+            picked = np.arange(len(self))[rows]
+            taken = take_rows(cast(Array, self), picked.ravel())
+            return taken.reshape(*picked.shape, *self.shape[1:])
         start, stop, _ = rows.indices(len(self))
         parts = [self._empty]
         while start < stop:
